@@ -1,0 +1,1 @@
+# Adds backends += {'cpu': {'sources': ..., 'dependencies': ...}}

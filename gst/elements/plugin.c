@@ -1,0 +1,23 @@
+#include "elements/elements.h"
+#include "tensor/error.h"
+
+static const struct {
+  const gchar *name;
+  GType (*get_type) (void);
+} elements[] = {
+  { NULL, NULL },
+};
+
+static gboolean
+plugin_init (GstPlugin *plugin)
+{
+  GST_DEBUG_CATEGORY_INIT (gst_cufft_debug, "cufft", 0, "gst-cufft");
+  for (guint i = 0; elements[i].name; i++)
+    if (!gst_element_register (plugin, elements[i].name, GST_RANK_NONE, elements[i].get_type ()))
+      return FALSE;
+  return TRUE;
+}
+
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, cufft,
+                   "Streaming FFTs on NVIDIA GPUs and on the CPU", plugin_init, VERSION, "LGPL", PACKAGE,
+                   "Unknown package origin")

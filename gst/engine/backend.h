@@ -1,0 +1,45 @@
+/* The table that a back end fills. Each back end is a module, libgstcufft-NAME.so.0 beside the library, that
+ * exports `const GstCufftBackend gst_cufft_backend`. Any thread may call any function, but a stream is used
+ * by one thread at a time. Several streams may launch one kernel at once. */
+#pragma once
+
+#include "plan/pass.h"
+
+/* The most frames in one run of an average, so that a single-precision sum keeps its digits. */
+#define GST_CUFFT_MAX_RUN_FRAMES 128
+
+typedef struct {
+  gchar model[128];       /* as its maker calls it */
+  gboolean is_host;       /* it computes in ordinary memory, so nothing is uploaded or downloaded */
+  guint n_lanes;          /* the chunks that a pool member keeps in flight, each on a thread and a stream */
+  gsize host_chunk_bytes; /* of input from the host that makes a good chunk */
+} GstCufftTraits;
+
+typedef struct {
+  /* The number of devices; 0, with an error that says why, if there is none. */
+  guint (*count) (GError **error);
+  /* Opens a device, once, for the life of the process. */
+  gpointer (*open) (guint index, GstCufftTraits *traits, GError **error);
+
+  /* Whether it runs this MAP pass, which has transforms, as one. The output is not yet filled in. Where it
+   * says no, the planner tries fewer transforms a pass, and last a BARE pass. */
+  gboolean (*fuses) (gpointer device, const GstCufftPass *pass);
+  /* Makes `pass` ready to launch; may block to compile or plan. The pass outlives the kernel. */
+  gpointer (*prepare) (gpointer device, const GstCufftPass *pass, GError **error);
+  void (*discard) (gpointer kernel);
+  /* The runs a group that would keep the device busy on an averaging MAP pass. The engine may use more. */
+  gsize (*count_runs) (gpointer kernel, GstCufftGroups groups);
+  /* Queues the pass on `stream`, or runs it at once. */
+  gboolean (*launch) (gpointer stream, gpointer kernel, const GstCufftLaunch *launch, GError **error);
+
+  /* The rest is only for a device that is not the host. Without it, streams are NULL. */
+  gsize (*free_bytes) (gpointer device);
+  /* Device memory, or with `pinned` host memory that every device of this back end can reach. */
+  gpointer (*alloc) (gpointer device, gsize size_bytes, gboolean pinned, GError **error);
+  void (*release) (gpointer device, gpointer address, gboolean pinned);
+  gpointer (*stream_new) (gpointer device, GError **error);
+  /* Queues a copy between any two of host memory and this back end's devices. */
+  gboolean (*copy) (gpointer stream, gpointer to, gconstpointer from, gsize size_bytes, GError **error);
+  /* Blocks until the stream is idle. `spin` spends a core to learn of it sooner. */
+  gboolean (*finish) (gpointer stream, gboolean spin, GError **error);
+} GstCufftBackend;

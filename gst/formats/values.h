@@ -1,0 +1,14 @@
+/* A whole file of numbers, as windows and operands come: any array file that cufftfilesrc knows, or text. */
+#pragma once
+
+#include "tensor/info.h"
+
+typedef struct {
+  guint rank;
+  gsize shape[GST_CUFFT_MAX_RANK];
+  gboolean is_complex;
+  gdouble *data; /* C order; real and imaginary parts alternate if complex. Freed with g_free */
+} GstCufftValues;
+
+/* Blocks while it reads. An error names the file. */
+gboolean gst_cufft_values_load (GstCufftValues *values, const gchar *path, GError **error);

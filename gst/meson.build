@@ -1,0 +1,25 @@
+subdir('tensor')
+subdir('plan')
+subdir('engine')
+
+core_lib = shared_library('gstcufft-1.0', tensor_sources + plan_sources + engine_sources,
+  dependencies: [gst_dep, math_dep, dependency('gmodule-no-export-2.0')],
+  soversion: 0,
+  install: true)
+core_dep = declare_dependency(link_with: core_lib, include_directories: '.', dependencies: [gst_dep, math_dep])
+
+# The back ends are made here so that they lie beside the library, where the engine looks for them. Their
+# suffix keeps GStreamer from scanning them as plugins.
+backends = {}
+subdir('cpu')
+backend_modules = []
+foreach name, parts : backends
+  backend_modules += shared_library('gstcufft-' + name, kwargs: parts,
+    name_suffix: 'so.0',
+    gnu_symbol_visibility: 'hidden',
+    install_rpath: '$ORIGIN',
+    install: true)
+endforeach
+
+subdir('formats')
+subdir('elements')

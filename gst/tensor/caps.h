@@ -1,0 +1,15 @@
+/* application/x-tensor caps, to and from GstCufftInfo. */
+#pragma once
+
+#include "tensor/info.h"
+
+#define GST_CUFFT_TENSOR_CAPS "application/x-tensor"
+
+/* Takes our own caps, and caps as people type them. */
+GstCufftInfo *gst_cufft_caps_parse (const GstCaps *caps, GError **error);
+
+GstCaps *gst_cufft_caps_new (const GstCufftInfo *info);
+
+/* Caps for `info` that the peer of `srcpad` takes. Where a caps filter spells a field in another way
+ * (shape=513 is an integer, rate=48000 too), its spelling is used. */
+GstCaps *gst_cufft_caps_new_for_peer (const GstCufftInfo *info, GstPad *srcpad, GError **error);
