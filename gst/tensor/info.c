@@ -85,7 +85,7 @@ gst_cufft_info_new (GstCufftFormat format)
 GstCufftInfo *
 gst_cufft_info_copy (const GstCufftInfo *info)
 {
-  GstCufftInfo *copy = g_atomic_rc_box_dup (sizeof *info, info);
+  GstCufftInfo *copy = g_atomic_rc_box_dup (sizeof *info, (GstCufftInfo *) info);
 
   for (guint a = 0; a < copy->rank; a++)
     own_lists (&copy->axes[a]);
