@@ -1,0 +1,23 @@
+/* One batch of one-dimensional transforms between fixed places in a thread's scratch memory, by FFTW. Any
+ * number of threads may run one at once, also while it is being measured. */
+#pragma once
+
+#include "cpu/view.h"
+
+typedef struct {
+  const GstCufftStep *step;
+  gboolean is_double;
+  gsize length;
+  GstCufftBox lines;     /* the positions, on the other dimensions, that are transformed */
+  GstCufftView from, to; /* with offsets from the start of the scratch memory */
+  gpointer guessed, measured;
+} GstCufftFft;
+
+/* Plans at once, from wisdom if there is any. Returns FALSE if FFTW has no plan. */
+gboolean gst_cufft_fft_plan (GstCufftFft *fft, gchar *scratch);
+/* Finds a faster plan by trial, which overwrites `scratch`, blocks for up to seconds and adds to the user's
+ * cache. For one thread at a time. */
+void gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch);
+/* May overwrite the input. */
+void gst_cufft_fft_run (const GstCufftFft *fft, gchar *scratch, gboolean measured);
+void gst_cufft_fft_clear (GstCufftFft *fft);

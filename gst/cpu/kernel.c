@@ -1,0 +1,354 @@
+/* Chooses the shape of a pass's blocks, lays them out in scratch memory and plans their transforms. */
+#include "cpu/kernel.h"
+
+#include "cpu/scratch.h"
+
+#define LINE_BYTES 64
+/* A block takes neighbours until it reads and writes this much in a row, unless it would pass the limit. */
+#define RUN_BYTES 128
+#define MAX_NEIGHBOURS_SAMPLES ((gsize) 1 << 20)
+/* Small tiles are batched up to this, which leaves both sides of a transform in the first-level cache. */
+#define TRANSFORM_BLOCK_SAMPLES 2048
+#define PLAIN_BLOCK_SAMPLES 16384
+/* FFTW does up to this length in one sweep, which needs no second array. */
+#define MAX_IN_PLACE_LENGTH 128
+
+static gsize
+extent_of (const GstCufftPass *pass, guint d)
+{
+  return d == 0 ? G_MAXINT : pass->dims[d].length;
+}
+
+/* The dimensions from the largest stride to the smallest, but with the frames first. */
+static void
+sort_by_stride (const GstCufftPass *pass, const GstCufftArray *array, guint8 *order)
+{
+  gsize keys[GST_CUFFT_MAX_DIMS];
+
+  for (guint d = 0; d < pass->rank; d++) {
+    guint i = d;
+    keys[d] = d == 0 || !array->strides[d] || extent_of (pass, d) == 1 ? G_MAXSIZE
+                                                                       : (gsize) ABS (array->strides[d]);
+    for (; i > 0 && keys[order[i - 1]] < keys[d]; i--)
+      order[i] = order[i - 1];
+    order[i] = (guint8) d;
+  }
+}
+
+/* The order in which a stage visits `array`: the pass's own, unless that takes one sample a cache line. */
+static void
+choose_order (const GstCufftPass *pass, const GstCufftArray *array, GstCufftBox *box)
+{
+  guint inner = pass->rank - 1;
+
+  while (inner > 0 && box->size[inner] == 1)
+    inner--;
+  if (ABS (array->strides[inner]) >= LINE_BYTES)
+    sort_by_stride (pass, array, box->order);
+}
+
+/* Widens the block along `d` towards `size`, as far as it stays within `max_samples`. */
+static void
+grow_block (GstCufftKernel *kernel, guint d, gsize size, gsize max_samples)
+{
+  gsize others = kernel->block_samples / kernel->block[d];
+
+  size = MIN (MIN (size, extent_of (kernel->pass, d)), max_samples / others);
+  kernel->block[d] = MAX (kernel->block[d], size);
+  kernel->block_samples = others * kernel->block[d];
+}
+
+static void
+take_neighbours (GstCufftKernel *kernel, const GstCufftArray *array, gsize run_bytes, gsize max_samples)
+{
+  guint8 order[GST_CUFFT_MAX_DIMS];
+
+  sort_by_stride (kernel->pass, array, order);
+  for (guint i = kernel->pass->rank; i-- > 0;) {
+    gsize stride = (gsize) ABS (array->strides[order[i]]);
+    if (stride > 0 && stride < run_bytes)
+      grow_block (kernel, order[i], gst_cufft_divide_up (run_bytes, stride), max_samples);
+  }
+}
+
+static void
+choose_block (GstCufftKernel *kernel)
+{
+  const GstCufftPass *pass = kernel->pass;
+  gboolean sums = pass->kind == GST_CUFFT_PASS_SUM;
+
+  kernel->whole_dims = gst_cufft_pass_transformed (pass);
+  kernel->block_samples = kernel->n_cells = 1;
+  for (guint d = 0; d < pass->rank; d++) {
+    if (sums && d > 0 && pass->dims[d].summed)
+      kernel->whole_dims |= 1u << d;
+    kernel->block[d] = kernel->whole_dims >> d & 1 ? pass->dims[d].length : 1;
+    kernel->block_samples *= kernel->block[d];
+  }
+  /* A sum holds only its totals, so its block may be as long as it likes. */
+  gsize max_samples = sums ? kernel->block_samples * PLAIN_BLOCK_SAMPLES : MAX_NEIGHBOURS_SAMPLES;
+  take_neighbours (kernel, &pass->inputs[0].array, sums ? GST_CUFFT_STRIP_SAMPLES : RUN_BYTES, max_samples);
+  take_neighbours (kernel, &pass->output, RUN_BYTES, max_samples);
+  for (guint d = pass->rank; d-- > 0;)
+    grow_block (kernel, d, G_MAXSIZE, kernel->n_stages > 1 ? TRANSFORM_BLOCK_SAMPLES : PLAIN_BLOCK_SAMPLES);
+
+  for (guint d = 0; d < pass->rank; d++) {
+    kernel->cuts[d] = d == 0 ? 1 : gst_cufft_divide_up (pass->dims[d].length, kernel->block[d]);
+    kernel->n_cells *= kernel->cuts[d];
+  }
+}
+
+/* Lays out an array of `sizes` in the pass's order, and returns its size in bytes. */
+static gsize
+lay_out (const GstCufftKernel *kernel, const gsize *sizes, gboolean is_complex, GstCufftView *view)
+{
+  gsize pitch = kernel->real_bytes * (is_complex ? 2 : 1);
+
+  *view = (GstCufftView){ .sample_bytes = pitch, .alignment = 1 };
+  for (guint d = kernel->pass->rank; d-- > 0; pitch *= sizes[d]) {
+    /* With an odd number of cache lines a row, a column spreads over all of the cache's sets. */
+    if (sizes[d] > 1 && pitch >= (kernel->whole_dims >> d & 1 ? 4 : 32) * (gsize) LINE_BYTES)
+      pitch = (gst_cufft_divide_up (pitch, LINE_BYTES) | 1) * LINE_BYTES;
+    view->strides[d] = (gssize) pitch;
+  }
+  return pitch;
+}
+
+/* The positions along its dimension that a transform takes, or gives. */
+static gsize
+transform_size (const GstCufftPass *pass, const GstCufftStep *step, gboolean gives)
+{
+  gsize length = pass->dims[step->dim].length;
+
+  return step->real && (step->inverse ? !gives : gives) ? length / 2 + 1 : length;
+}
+
+/* Pads `live` along `d` to `size` before the stage's transform. */
+static void
+add_pad (GstCufftStage *stage, GstCufftBox *live, guint d, gsize size)
+{
+  if (live->size[d] < size) {
+    GstCufftBox *pad = &stage->pads[stage->n_pads++];
+    *pad = *live;
+    pad->begin[d] = live->size[d];
+    pad->size[d] = size - live->size[d];
+  }
+  live->size[d] = size;
+}
+
+/* The first transform along `d` from step `s` on, or NULL. */
+static const GstCufftStep *
+find_transform (const GstCufftPass *pass, guint s, guint d)
+{
+  for (; s < pass->n_steps; s++)
+    if (pass->steps[s].kind == GST_CUFFT_STEP_TRANSFORM && pass->steps[s].dim == d)
+      return &pass->steps[s];
+  return NULL;
+}
+
+/* Sets up the transform of step `s`, which follows `stage`. `live` is the part of the block that matters:
+ * lines that are all padding, or that the store leaves out, are not transformed. */
+static void
+add_transform (GstCufftKernel *kernel, GstCufftStage *stage, guint s, GstCufftBox *live)
+{
+  const GstCufftPass *pass = kernel->pass;
+  const GstCufftStep *step = &pass->steps[s];
+  const GstCufftMap *store = &pass->dims[step->dim].store;
+  gboolean steps_follow = s + 1 < pass->n_steps && step[1].kind != GST_CUFFT_STEP_TRANSFORM;
+
+  for (guint d = 1; d < pass->rank; d++) {
+    const GstCufftStep *next = find_transform (pass, s, d);
+    if (next && (next == step || steps_follow))
+      add_pad (stage, live, d, transform_size (pass, next, FALSE));
+  }
+  stage->fft = (GstCufftFft){
+    .step = step, .is_double = pass->is_double, .length = pass->dims[step->dim].length, .lines = *live
+  };
+  live->size[step->dim] = transform_size (pass, step, TRUE);
+  if (!find_transform (pass, s + 1, step->dim) && gst_cufft_map_is_straight (store)) {
+    gsize last = gst_cufft_map_index (store, store->size - 1);
+    live->begin[step->dim] = MIN (store->start, last);
+    live->size[step->dim] = MAX (store->start, last) - live->begin[step->dim] + 1;
+  }
+}
+
+static void
+add_stages (GstCufftKernel *kernel)
+{
+  const GstCufftPass *pass = kernel->pass;
+  GstCufftBox live = { .rank = pass->rank };
+  GstCufftStage *stage = kernel->stages;
+  guint begin = 0;
+
+  for (guint d = 0; d < pass->rank; d++) {
+    live.order[d] = (guint8) d;
+    live.size[d] = kernel->whole_dims >> d & 1 ? pass->dims[d].load.size : kernel->block[d];
+  }
+  for (guint s = 0; s < pass->n_steps; s++)
+    if (pass->steps[s].kind == GST_CUFFT_STEP_TRANSFORM) {
+      stage->box = live;
+      gst_cufft_stage_compile (kernel, stage, begin, s);
+      add_transform (kernel, stage++, s, &live);
+      begin = s + 1;
+    }
+  for (guint d = 1; d < pass->rank; d++)
+    if (find_transform (pass, 0, d)) {
+      live.begin[d] = 0;
+      live.size[d] = pass->dims[d].store.size;
+    }
+  stage->box = live;
+  gst_cufft_stage_compile (kernel, stage, begin, pass->n_steps);
+
+  choose_order (pass, &pass->inputs[0].array, &kernel->stages[0].box);
+  if (kernel->n_stages > 1)
+    choose_order (pass, &pass->output, &stage->box);
+}
+
+/* Gives the transforms two arrays after the strips, to go back and forth between. */
+static void
+place_transforms (GstCufftKernel *kernel)
+{
+  const GstCufftPass *pass = kernel->pass;
+  GstCufftStage *last = &kernel->stages[kernel->n_stages - 1];
+  gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 }, array_bytes = 0, start = kernel->scratch_bytes;
+  guint side = 0;
+
+  for (const GstCufftStage *stage = kernel->stages; stage < last; stage++)
+    for (guint d = 0; d < pass->rank; d++) {
+      const GstCufftStep *step = stage->fft.step;
+      gsize size = d == step->dim ? transform_size (pass, step, !step->inverse) : stage->fft.lines.size[d];
+      sizes[d] = MAX (sizes[d], size);
+    }
+  for (GstCufftStage *stage = kernel->stages; stage < last; stage++) {
+    GstCufftFft *fft = &stage->fft;
+    gsize bytes = lay_out (kernel, sizes, TRUE, &fft->from), size = sizes[fft->step->dim];
+
+    array_bytes = MAX (array_bytes, bytes);
+    fft->to = fft->from;
+    if (fft->step->real) {
+      sizes[fft->step->dim] = fft->length;
+      bytes = lay_out (kernel, sizes, FALSE, fft->step->inverse ? &fft->to : &fft->from);
+      array_bytes = MAX (array_bytes, bytes);
+      sizes[fft->step->dim] = size;
+    }
+  }
+  array_bytes = GST_ROUND_UP_N (array_bytes, (gsize) 4096) + 1024 + LINE_BYTES;
+
+  for (GstCufftStage *stage = kernel->stages; stage < last; stage++) {
+    GstCufftFft *fft = &stage->fft;
+
+    fft->from.offset = (gssize) (start + side * array_bytes);
+    side ^= fft->step->real || fft->length > MAX_IN_PLACE_LENGTH;
+    fft->to.offset = (gssize) (start + side * array_bytes);
+    stage->to = fft->from;
+    stage[1].from = fft->to;
+    for (guint d = 0; d < pass->rank; d++) {
+      fft->from.offset += (gssize) fft->lines.begin[d] * fft->from.strides[d];
+      fft->to.offset += (gssize) fft->lines.begin[d] * fft->to.strides[d];
+    }
+  }
+  for (guint d = 1; d < pass->rank; d++)
+    if (kernel->whole_dims >> d & 1 && !gst_cufft_map_is_all (&pass->dims[d].store))
+      last->from.maps[d] = &pass->dims[d].store;
+  kernel->scratch_bytes += 2 * array_bytes;
+}
+
+static gboolean
+plan_transforms (GstCufftKernel *kernel, GError **error)
+{
+  gchar *scratch = gst_cufft_scratch_take (kernel->scratch_bytes);
+  gboolean planned = TRUE;
+
+  if (!scratch)
+    return gst_cufft_scratch_fail (error, kernel->scratch_bytes);
+  kernel->is_measured = TRUE;
+  for (guint i = 0; planned && i + 1 < kernel->n_stages; i++) {
+    GstCufftFft *fft = &kernel->stages[i].fft;
+    planned =
+        gst_cufft_fft_plan (fft, scratch) ||
+        gst_cufft_fail (error, "FFTW has no plan for a transform of %" G_GSIZE_FORMAT " points", fft->length);
+    kernel->is_measured &= fft->measured != NULL;
+  }
+  gst_cufft_scratch_give ();
+  return planned;
+}
+
+/* A sum's totals are dense in the order of its stage, and repeat along the summed dimensions. */
+static void
+place_totals (GstCufftKernel *kernel)
+{
+  const GstCufftBox *box = &kernel->stages[0].box;
+  gsize pitch = sizeof (gdouble);
+
+  kernel->totals =
+      (GstCufftView){ .offset = (gssize) kernel->scratch_bytes, .sample_bytes = pitch, .alignment = 1 };
+  for (guint i = box->rank; i-- > 0;) {
+    guint d = box->order[i];
+    if (!(kernel->whole_dims >> d & 1)) {
+      kernel->totals.strides[d] = (gssize) pitch;
+      pitch *= box->size[d];
+    }
+  }
+  kernel->scratch_bytes += pitch;
+}
+
+static gboolean
+make_roots (GstCufftKernel *kernel, const GstCufftStep *step, GstCufftRoots *roots, GError **error)
+{
+  roots->bits = (g_bit_storage (step->period) + 1) / 2;
+  gsize n = (gsize) 1 << roots->bits, half_bytes = n * 2 * kernel->real_bytes;
+  gint64 sign = step->inverse ? 1 : -1;
+
+  if (!(roots->table = g_try_malloc (2 * half_bytes)))
+    return gst_cufft_scratch_fail (error, 2 * half_bytes);
+  kernel->loops->roots (roots->table, n, sign, (gint64) step->period);
+  kernel->loops->roots (roots->table + half_bytes, n, sign * (gint64) n, (gint64) step->period);
+  return TRUE;
+}
+
+GstCufftKernel *
+gst_cufft_kernel_new (const GstCufftPass *pass, const GstCufftLoops *loops, GError **error)
+{
+  g_autoptr (GstCufftKernel) kernel = g_new0 (GstCufftKernel, 1);
+  guint n_stages = 1;
+
+  *kernel = (GstCufftKernel){
+    .pass = pass,
+    .loops = loops,
+    .real_bytes = pass->is_double ? sizeof (gdouble) : sizeof (gfloat),
+    .scratch_bytes = (GST_CUFFT_N_STRIPS + pass->n_steps) * GST_CUFFT_STRIP_BYTES,
+    .is_measured = TRUE,
+  };
+  if (pass->kind == GST_CUFFT_PASS_MERGE)
+    return g_steal_pointer (&kernel);
+
+  for (guint s = 0; s < pass->n_steps; s++) {
+    const GstCufftStep *step = &pass->steps[s];
+    n_stages += step->kind == GST_CUFFT_STEP_TRANSFORM;
+    if (step->kind == GST_CUFFT_STEP_TWIDDLE && !make_roots (kernel, step, &kernel->roots[s], error))
+      return NULL;
+  }
+  kernel->n_stages = n_stages;
+  kernel->stages = g_new0 (GstCufftStage, n_stages);
+  choose_block (kernel);
+  add_stages (kernel);
+  if (pass->kind == GST_CUFFT_PASS_SUM)
+    place_totals (kernel);
+  if (n_stages > 1) {
+    place_transforms (kernel);
+    if (!plan_transforms (kernel, error))
+      return NULL;
+  }
+  return g_steal_pointer (&kernel);
+}
+
+void
+gst_cufft_kernel_free (GstCufftKernel *kernel)
+{
+  for (guint i = 0; i + 1 < kernel->n_stages; i++)
+    gst_cufft_fft_clear (&kernel->stages[i].fft);
+  for (guint s = 0; s < GST_CUFFT_MAX_STEPS; s++)
+    g_free (kernel->roots[s].table);
+  g_free (kernel->stages);
+  g_free (kernel);
+}

@@ -1,0 +1,174 @@
+/* Deals the blocks of a launch to threads. Which thread takes a block changes no result. */
+#include "cpu/kernel.h"
+
+#include "cpu/scratch.h"
+#include "tensor/parallel.h"
+
+/* Measuring plans costs about as much as transforming this many samples, plus this many blocks. */
+#define MEASURE_AFTER_SAMPLES ((gsize) 1 << 26)
+#define MEASURE_AFTER_BLOCKS 512
+/* The blocks that a span of an average should fill, since its last one may be partly empty. */
+#define SPAN_BLOCKS 8
+
+/* A unit is one cell, which is a block's share of a frame, through one span of frames: those of a block, or
+ * of some whole runs of an average. An item is a number of consecutive units. */
+typedef struct {
+  GstCufftJob job;
+  gsize n_rows, span_rows; /* in runs of an average, or else in frames */
+  gsize n_units, item_units;
+  gint is_short_of_memory;
+} Deal;
+
+static GstCufftView
+view_array (const GstCufftKernel *kernel, const GstCufftArray *array, const GstCufftLaunch *launch)
+{
+  gboolean is_native = array->format.type == gst_cufft_format_float (kernel->pass->is_double, FALSE).type;
+  GstCufftView view = {
+    .base = launch->slots[array->slot],
+    .offset = (gssize) array->offset,
+    .sample_bytes = gst_cufft_format_bytes (array->format),
+    .alignment = is_native ? kernel->real_bytes : 1,
+  };
+
+  for (guint d = 0; d < kernel->pass->rank; d++)
+    view.strides[d] = array->strides[d];
+  return view;
+}
+
+static void
+bind_arrays (GstCufftJob *job)
+{
+  const GstCufftPass *pass = job->kernel->pass;
+
+  for (guint i = 0; i < (pass->combine ? 2 : 1); i++) {
+    job->inputs[i] = view_array (job->kernel, &pass->inputs[i].array, job->launch);
+    for (guint d = 1; d < pass->rank; d++)
+      if (!gst_cufft_map_is_all (&pass->dims[d].load))
+        job->inputs[i].maps[d] = &pass->dims[d].load;
+  }
+  job->output = view_array (job->kernel, &pass->output, job->launch);
+  for (guint s = 0; s < pass->n_steps; s++)
+    if (gst_cufft_step_has_operand (&pass->steps[s]))
+      job->operands[s] = view_array (job->kernel, &pass->steps[s].operand, job->launch);
+}
+
+static void
+clear_pads (GstCufftWorker *worker, const GstCufftStage *stage)
+{
+  for (guint p = 0; p < stage->n_pads; p++) {
+    GstCufftView view = gst_cufft_worker_view (worker, &stage->to);
+    GstCufftBox pad = gst_cufft_worker_box (worker, &stage->pads[p]);
+    gst_cufft_view_clear (&view, &pad);
+  }
+}
+
+static void
+run_block (GstCufftWorker *worker)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  gboolean sums = kernel->pass->kind == GST_CUFFT_PASS_SUM;
+
+  if (sums)
+    gst_cufft_sum_start (worker);
+  for (const GstCufftStage *stage = kernel->stages; stage < kernel->stages + kernel->n_stages; stage++) {
+    gst_cufft_stage_run (worker, stage);
+    clear_pads (worker, stage);
+    /* A block that is cut short also transforms stale lines, which nothing reads. */
+    if (stage->fft.step)
+      gst_cufft_fft_run (&stage->fft, worker->scratch, worker->job->is_measured);
+  }
+  if (sums)
+    gst_cufft_sum_store (worker);
+}
+
+static void
+run_unit (GstCufftWorker *worker, const Deal *deal, gsize unit)
+{
+  const GstCufftKernel *kernel = deal->job.kernel;
+  GstCufftBox *block = &worker->block;
+
+  for (guint d = block->rank - 1; d > 0; d--) {
+    block->begin[d] = unit % kernel->cuts[d] * kernel->block[d];
+    block->size[d] = MIN (kernel->block[d], kernel->pass->dims[d].length - block->begin[d]);
+    unit /= kernel->cuts[d];
+  }
+  gsize begin = unit * deal->span_rows, end = MIN (begin + deal->span_rows, deal->n_rows);
+  if (kernel->pass->average) {
+    gst_cufft_average_start (worker, begin, end - begin);
+    begin = gst_cufft_job_row_begin (&deal->job, begin);
+    end = gst_cufft_job_row_begin (&deal->job, end);
+  }
+  for (block->begin[0] = begin; block->begin[0] < end; block->begin[0] += kernel->block[0]) {
+    block->size[0] = MIN (kernel->block[0], end - block->begin[0]);
+    run_block (worker);
+  }
+}
+
+static void
+run_item (gsize item, G_GNUC_UNUSED guint thread, gpointer data)
+{
+  Deal *deal = data;
+  const GstCufftKernel *kernel = deal->job.kernel;
+  GstCufftWorker worker = {
+    .job = &deal->job,
+    .scratch = gst_cufft_scratch_take (kernel->scratch_bytes),
+    .block.rank = kernel->pass->rank,
+  };
+
+  if (!worker.scratch) {
+    g_atomic_int_set (&deal->is_short_of_memory, TRUE);
+    return;
+  }
+  for (gsize unit = item * deal->item_units; unit < MIN ((item + 1) * deal->item_units, deal->n_units);
+       unit++)
+    run_unit (&worker, deal, unit);
+  gst_cufft_scratch_give ();
+  if (kernel->pass->counts_clips && worker.clips)
+    __atomic_fetch_add (deal->job.launch->clips, worker.clips, __ATOMIC_RELAXED);
+}
+
+/* Has the plans measured, once, by the launch that takes the kernel's work past what that costs. */
+static void
+count_work (GstCufftKernel *kernel, gsize n_samples)
+{
+  gsize cost = MEASURE_AFTER_SAMPLES + MEASURE_AFTER_BLOCKS * kernel->block_samples;
+  gsize before = __atomic_fetch_add (&kernel->n_samples_done, n_samples, __ATOMIC_RELAXED);
+  gchar *scratch;
+
+  if (before >= cost || before + n_samples < cost ||
+      !(scratch = gst_cufft_scratch_take (kernel->scratch_bytes)))
+    return;
+  for (guint i = 0; i + 1 < kernel->n_stages; i++)
+    gst_cufft_fft_measure (&kernel->stages[i].fft, scratch);
+  gst_cufft_scratch_give ();
+  g_atomic_int_set (&kernel->is_measured, TRUE);
+}
+
+gboolean
+gst_cufft_kernel_launch (GstCufftKernel *kernel, const GstCufftLaunch *launch, GError **error)
+{
+  GstCufftGroups groups = launch->groups;
+  gsize n_frames = (gsize) groups.n_frames, span_frames = kernel->block[0];
+  gsize cell_samples = kernel->block_samples / kernel->block[0];
+  Deal deal = { .job = { kernel, launch }, .n_rows = n_frames, .span_rows = span_frames };
+
+  if (n_frames == 0)
+    return TRUE;
+  if (!g_atomic_int_get (&kernel->is_measured))
+    count_work (kernel, n_frames * kernel->n_cells * cell_samples);
+  deal.job.is_measured = g_atomic_int_get (&kernel->is_measured);
+  bind_arrays (&deal.job);
+
+  if (kernel->pass->average) {
+    deal.job.run_frames =
+        gst_cufft_divide_up (MIN (n_frames, (gsize) groups.group_frames), (gsize) groups.runs);
+    deal.n_rows = (gsize) (gst_cufft_groups_count (groups) * groups.runs);
+    deal.span_rows =
+        kernel->block[0] == 1 ? 1 : gst_cufft_divide_up (SPAN_BLOCKS * span_frames, deal.job.run_frames);
+    span_frames = deal.span_rows * deal.job.run_frames;
+  }
+  deal.n_units = gst_cufft_divide_up (deal.n_rows, deal.span_rows) * kernel->n_cells;
+  deal.item_units = gst_cufft_divide_up (GST_CUFFT_ITEM_SAMPLES, MIN (span_frames, n_frames) * cell_samples);
+  gst_cufft_parallel_for (gst_cufft_divide_up (deal.n_units, deal.item_units), run_item, &deal);
+  return !deal.is_short_of_memory || gst_cufft_scratch_fail (error, kernel->scratch_bytes);
+}

@@ -1,0 +1,299 @@
+/* Each loop is written once, with its variants as constant arguments, and stamped out for the table. */
+#include "cpu/loops.h"
+
+#include "tensor/sample.h"
+
+#include <string.h>
+
+#define EACH(i, n) _Pragma ("GCC ivdep") for (gsize i = 0; i < (n); i++)
+
+#define LOOP(name, ...) \
+  static guint name (gpointer to, G_GNUC_UNUSED gconstpointer from, G_GNUC_UNUSED gconstpointer operand, \
+                     gsize n, G_GNUC_UNUSED GstCufftAffine affine) \
+  { \
+    guint clips = 0; \
+    __VA_ARGS__; \
+    return clips; \
+  }
+
+GST_CUFFT_INLINE Complex
+get (const Real *values, gsize i, gboolean is_complex)
+{
+  return is_complex ? gst_cufft_complex (values[2 * i], values[2 * i + 1]) : gst_cufft_complex (values[i], 0);
+}
+
+GST_CUFFT_INLINE void
+put (Real *values, gsize i, gboolean is_complex, Complex z)
+{
+  values[is_complex ? 2 * i : i] = z.re;
+  if (is_complex)
+    values[2 * i + 1] = z.im;
+}
+
+/* Stored components */
+
+typedef guint16 Loose16 __attribute__ ((aligned (1), may_alias));
+typedef guint32 Loose32 __attribute__ ((aligned (1), may_alias));
+typedef guint64 Loose64 __attribute__ ((aligned (1), may_alias));
+
+GST_CUFFT_INLINE guint64
+get_bits (const guint8 *bytes, gsize i, GstCufftType type)
+{
+  switch (gst_cufft_type_bits (type)) {
+  case 8:
+    return bytes[i];
+  case 16:
+    return ((const Loose16 *) bytes)[i];
+  case 24:
+    return (guint32) (bytes[3 * i] | bytes[3 * i + 1] << 8 | bytes[3 * i + 2] << 16);
+  case 32:
+    return ((const Loose32 *) bytes)[i];
+  default:
+    return ((const Loose64 *) bytes)[i];
+  }
+}
+
+GST_CUFFT_INLINE void
+put_bits (guint8 *bytes, gsize i, GstCufftType type, guint64 bits)
+{
+  switch (gst_cufft_type_bits (type)) {
+  case 8:
+    bytes[i] = (guint8) bits;
+    break;
+  case 16:
+    ((Loose16 *) bytes)[i] = (guint16) bits;
+    break;
+  case 24:
+    for (guint b = 0; b < 3; b++)
+      bytes[3 * i + b] = (guint8) ((guint32) bits >> 8 * b);
+    break;
+  case 32:
+    ((Loose32 *) bytes)[i] = (guint32) bits;
+    break;
+  default:
+    ((Loose64 *) bytes)[i] = bits;
+  }
+}
+
+GST_CUFFT_INLINE Real
+unpack (const guint8 *bytes, gsize i, GstCufftType type, gboolean big_endian, GstCufftAffine affine)
+{
+  return gst_cufft_unpack (get_bits (bytes, i, type), type, big_endian, affine.zero, affine.scale);
+}
+
+GST_CUFFT_INLINE Complex
+unpack_sample (const guint8 *bytes, gsize i, GstCufftType type, gboolean is_complex, GstCufftAffine affine)
+{
+  if (type == GST_CUFFT_S4)
+    return gst_cufft_complex (gst_cufft_unpack (bytes[i] >> 4, type, FALSE, affine.zero, affine.scale),
+                              gst_cufft_unpack (bytes[i], type, FALSE, affine.zero, affine.scale));
+  if (!is_complex)
+    return gst_cufft_complex (unpack (bytes, i, type, FALSE, affine), 0);
+  return gst_cufft_complex (unpack (bytes, 2 * i, type, FALSE, affine),
+                            unpack (bytes, 2 * i + 1, type, FALSE, affine));
+}
+
+GST_CUFFT_INLINE Complex
+scaled (Complex z, Real factor)
+{
+  return gst_cufft_complex (z.re * factor, z.im * factor);
+}
+
+#define ORDER_LOOPS(type, be) \
+  LOOP (unpack_##type##_##be##0, \
+        EACH (i, n) ((Real *) to)[i] = unpack (from, i, GST_CUFFT_##type, be, affine)) \
+  LOOP (pack_##type##_##be##0, \
+        EACH (i, n) put_bits (to, i, GST_CUFFT_##type, \
+                              gst_cufft_pack (((const Real *) from)[i], GST_CUFFT_##type, be, &clips))) \
+  LOOP (unpack_##type##_##be##1, clips = unpack_##type##_##be##0(to, from, operand, 2 * n, affine)) \
+  LOOP (pack_##type##_##be##1, clips = pack_##type##_##be##0(to, from, operand, 2 * n, affine))
+#define WINDOWED_LOOP(type, c) \
+  LOOP (windowed_##type##_##c, \
+        EACH (i, n) put ( \
+            to, i, c, \
+            scaled (unpack_sample (from, i, GST_CUFFT_##type, c, affine), ((const Real *) operand)[i])))
+#define TYPE_LOOPS(type) \
+  ORDER_LOOPS (type, 0) ORDER_LOOPS (type, 1) WINDOWED_LOOP (type, 0) WINDOWED_LOOP (type, 1)
+#define WHOLE_BYTE_TYPES(X) X (U8) X (S8) X (U16) X (S16) X (S24) X (U32) X (S32) X (F16) X (F32) X (F64)
+
+GST_CUFFT_INLINE guint8
+pack_nibbles (Complex z, guint *clips)
+{
+  guint high = (guint) gst_cufft_pack (z.re, GST_CUFFT_S4, FALSE, clips);
+  return (guint8) (high << 4 | (guint) gst_cufft_pack (z.im, GST_CUFFT_S4, FALSE, clips));
+}
+
+/* Steps */
+
+GST_CUFFT_INLINE Complex
+multiply (Complex v, gboolean v_complex, Complex w, gboolean w_complex)
+{
+  return !w_complex ? scaled (v, w.re) : !v_complex ? scaled (w, v.re) : gst_cufft_multiply (v, w);
+}
+
+GST_CUFFT_INLINE Complex
+subtract (Complex v, Complex w)
+{
+  return gst_cufft_complex (v.re - w.re, v.im - w.im);
+}
+
+GST_CUFFT_INLINE Complex
+mask (Complex v, Real keep)
+{
+  return gst_cufft_complex (keep == 0 ? 0 : v.re, keep == 0 ? 0 : v.im);
+}
+
+GST_CUFFT_INLINE Complex
+shifted (Complex z, Real zero)
+{
+  return gst_cufft_complex (z.re + zero, z.im + zero);
+}
+
+#define COMBINE_LOOP(mode, c, d) \
+  LOOP (combine_##mode##_##c##d, \
+        EACH (i, n) \
+            put (to, i, (c) || (d) || GST_CUFFT_COMBINE_##mode == GST_CUFFT_COMBINE_COMPLEX, \
+                 gst_cufft_combine (get (from, i, c), get (operand, i, d), GST_CUFFT_COMBINE_##mode)))
+#define PAIR_LOOPS(c, d) \
+  LOOP (multiply_##c##d, \
+        EACH (i, n) put (to, i, (c) || (d), multiply (get (from, i, c), c, get (operand, i, d), d))) \
+  LOOP (subtract_##c##d, EACH (i, n) put (to, i, c, subtract (get (from, i, c), get (operand, i, d)))) \
+  COMBINE_LOOP (COMPLEX, c, d) COMBINE_LOOP (MULTIPLY, c, d) COMBINE_LOOP (CROSS, c, d)
+#define VALUE_LOOPS(c) \
+  LOOP (affine_##c, \
+        EACH (i, n) \
+            put (to, i, c, shifted (scaled (get (from, i, c), (Real) affine.scale), (Real) affine.zero))) \
+  LOOP (mask_##c, EACH (i, n) put (to, i, c, mask (get (from, i, c), ((const Real *) operand)[i]))) \
+  LOOP (power_##c, EACH (i, n) ((Real *) to)[i] = gst_cufft_power (get (from, i, c))) \
+  PAIR_LOOPS (c, 0) PAIR_LOOPS (c, 1)
+
+/* Averages */
+
+/* Rows too narrow for a vector are folded as wider ones, into this many totals. */
+#define LANES 32
+
+#define FOLD_ROWS(mode, totals, n_rows, width, value) \
+  for (gsize row = 0; row < (n_rows); row++) \
+    EACH (column, width) \
+    { \
+      gsize i = row * (width) + column; \
+      Real x = value; \
+      (totals)[column] = GST_CUFFT_AVERAGE_ADD (mode, (totals)[column], x); \
+    }
+
+#define FOLD(name, Total, mode, value) \
+  static void name (gpointer to, gconstpointer rows, gsize n_rows, gsize width) \
+  { \
+    const Real *from = rows; \
+    Total *totals = to; \
+    if (width < 8 && n_rows >= LANES) { \
+      gsize n_joined = LANES / width, n_wide = n_rows / n_joined, wide = n_joined * width; \
+      Total lanes[LANES]; \
+      EACH (i, LANES) lanes[i] = GST_CUFFT_AVERAGE_START (mode); \
+      FOLD_ROWS (mode, lanes, n_wide, wide, value (from, i)) \
+      for (gsize c = 0; c < width; c++) \
+        for (gsize i = c; i < wide; i += width) \
+          totals[c] = GST_CUFFT_AVERAGE_ADD (mode, totals[c], lanes[i]); \
+      FOLD_ROWS (mode, totals, n_rows % n_joined, width, value (from, n_wide * wide + i)) \
+    } else { \
+      FOLD_ROWS (mode, totals, n_rows, width, value (from, i)) \
+    } \
+  }
+#define VALUE_AT(from, i) (from)[i]
+#define POWER_AT(from, i) gst_cufft_power (get (from, i, TRUE))
+#define MODE_FOLDS(mode) \
+  FOLD (average_##mode, Real, GST_CUFFT_AVERAGE_##mode, VALUE_AT) \
+  FOLD (average_power_##mode, Real, GST_CUFFT_AVERAGE_##mode, POWER_AT) \
+  FOLD (merge_##mode, gdouble, GST_CUFFT_AVERAGE_##mode, VALUE_AT)
+
+static void
+decay (gdouble *totals, gconstpointer row, gsize width, gdouble weight)
+{
+  EACH (i, width) totals[i] = gst_cufft_average_decay (totals[i], ((const Real *) row)[i], weight);
+}
+
+static void
+finish (gpointer to, const gdouble *totals, gsize n, const GstCufftPass *pass, gint64 n_frames)
+{
+  typedef Real LooseReal __attribute__ ((aligned (1)));
+  GstCufftAverage mode = pass->average;
+  gdouble gain = pass->gain;
+  Real decibels = (Real) pass->decibels;
+
+  EACH (i, n) ((LooseReal *) to)[i] = gst_cufft_average_finish (totals[i], mode, n_frames, gain, decibels);
+}
+
+/* Twiddles */
+
+static void
+roots (gpointer to, gsize n, gint64 step, gint64 period)
+{
+  for (gsize i = 0; i < n; i++)
+    put (to, i, TRUE, gst_cufft_twiddle ((gint64) i * step % period, period));
+}
+
+static void
+twiddles (gpointer to, gsize n, gconstpointer table, guint bits, gsize first, gsize step, gsize period)
+{
+  gsize n_low = (gsize) 1 << bits, turns = first;
+
+  for (gsize i = 0; i < n; i++) {
+    put (to, i, TRUE,
+         gst_cufft_multiply (get (table, turns & (n_low - 1), TRUE),
+                             get (table, n_low + (turns >> bits), TRUE)));
+    turns += turns + step < period ? step : step - period;
+  }
+}
+
+/* clang-format off */
+WHOLE_BYTE_TYPES (TYPE_LOOPS)
+WINDOWED_LOOP (S4, 1)
+LOOP (unpack_nibbles, EACH (i, n) put (to, i, TRUE, unpack_sample (from, i, GST_CUFFT_S4, TRUE, affine)))
+LOOP (pack_S4, EACH (i, n) ((guint8 *) to)[i] = pack_nibbles (get (from, i, TRUE), &clips))
+VALUE_LOOPS (0)
+VALUE_LOOPS (1)
+LOOP (magnitude_0, EACH (i, n) ((Real *) to)[i] = GST_CUFFT_MATH (fabs) (((const Real *) from)[i]))
+LOOP (magnitude_1, EACH (i, n) ((Real *) to)[i] = gst_cufft_magnitude (get (from, i, TRUE)))
+LOOP (decibel, EACH (i, n) ((Real *) to)[i] = gst_cufft_decibel (((const Real *) from)[i], (Real) affine.scale))
+LOOP (widen, EACH (i, n) put (to, i, TRUE, get (from, i, FALSE)))
+LOOP (fill, EACH (i, n) ((Real *) to)[i] = (Real) affine.zero)
+LOOP (narrow, EACH (i, n) ((Real *) to)[i] = (Real) (((const gdouble *) from)[i] * affine.scale))
+MODE_FOLDS (MEAN)
+MODE_FOLDS (MAX)
+MODE_FOLDS (MIN)
+
+#define TWO(name) { name##0, name##1 }
+#define FOUR(name) { TWO (name##0), TWO (name##1) }
+#define MODES(name) { NULL, name##_MEAN, name##_MAX, name##_MIN }
+#define TYPE_ENTRIES(type) \
+  .unpack[GST_CUFFT_##type] = FOUR (unpack_##type##_), \
+  .pack[GST_CUFFT_##type] = FOUR (pack_##type##_), \
+  .unpack_windowed[GST_CUFFT_##type] = TWO (windowed_##type##_),
+
+const GstCufftLoops GST_CUFFT_LOOPS = {
+  WHOLE_BYTE_TYPES (TYPE_ENTRIES)
+  .unpack[GST_CUFFT_S4][0][1] = unpack_nibbles,
+  .pack[GST_CUFFT_S4][0][1] = pack_S4,
+  .unpack_windowed[GST_CUFFT_S4][1] = windowed_S4_1,
+  .affine = TWO (affine_),
+  .mask = TWO (mask_),
+  .power = TWO (power_),
+  .magnitude = TWO (magnitude_),
+  .multiply = FOUR (multiply_),
+  .subtract = FOUR (subtract_),
+  .combine[GST_CUFFT_COMBINE_COMPLEX] = FOUR (combine_COMPLEX_),
+  .combine[GST_CUFFT_COMBINE_MULTIPLY] = FOUR (combine_MULTIPLY_),
+  .combine[GST_CUFFT_COMBINE_CROSS] = FOUR (combine_CROSS_),
+  .decibel = decibel,
+  .widen = widen,
+  .fill = fill,
+  .narrow = narrow,
+  .average = MODES (average),
+  .average_power = MODES (average_power),
+  .merge = MODES (merge),
+  .decay = decay,
+  .finish = finish,
+  .roots = roots,
+  .twiddles = twiddles,
+};
+/* clang-format on */

@@ -1,0 +1,131 @@
+/* The two ends of a pass that add values up: runs of an average, and sums over dimensions. */
+#include "cpu/kernel.h"
+
+#include "tensor/sample.h"
+
+#include <string.h>
+
+/* Each run takes run_frames consecutive frames, so the last runs of a group may be short or empty. */
+gsize
+gst_cufft_job_row_begin (const GstCufftJob *job, gsize row)
+{
+  GstCufftGroups groups = job->launch->groups;
+  gint64 group = (gint64) row / groups.runs, run = (gint64) row % groups.runs;
+  gint64 begin = gst_cufft_groups_begin (groups, group) + run * (gint64) job->run_frames;
+
+  return (gsize) MIN (begin, gst_cufft_groups_begin (groups, group + 1));
+}
+
+void
+gst_cufft_average_start (GstCufftWorker *worker, gsize first_row, gsize n_rows)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  GstCufftBox rows = gst_cufft_worker_box (worker, &kernel->stages[kernel->n_stages - 1].box);
+  GstCufftAffine start = { .zero = GST_CUFFT_AVERAGE_START (kernel->pass->average) };
+  gchar *values = gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_EVEN);
+  GstCufftWalk walk;
+
+  rows.begin[0] = first_row;
+  rows.size[0] = n_rows;
+  gst_cufft_walk_strips (&walk, &rows);
+  kernel->loops->fill (values, NULL, NULL, gst_cufft_box_count (&walk.part), start);
+  do
+    gst_cufft_view_write (&worker->job->output, &walk.part, values);
+  while (gst_cufft_walk_next (&walk));
+}
+
+void
+gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values)
+{
+  const GstCufftJob *job = worker->job;
+  GstCufftGroups groups = job->launch->groups;
+  gint64 frame = (gint64) strip->begin[0], end = frame + (gint64) strip->size[0];
+  gint64 run_frames = (gint64) job->run_frames, group = (frame + groups.carried) / groups.group_frames;
+  gint64 run = (frame - gst_cufft_groups_begin (groups, group)) / run_frames;
+  const gchar *next = values;
+  GstCufftBox row = *strip;
+
+  row.begin[0] = 0;
+  row.size[0] = 1;
+  gsize width = gst_cufft_box_count (&row);
+  gchar *dense = gst_cufft_view_dense (&job->output, &row);
+
+  while (frame < end) {
+    gint64 group_end = gst_cufft_groups_begin (groups, group + 1);
+    gint64 run_end = MIN (gst_cufft_groups_begin (groups, group) + (run + 1) * run_frames, group_end);
+    gsize n_frames = (gsize) (MIN (run_end, end) - frame);
+
+    row.begin[0] = (gsize) (group * groups.runs + run);
+    gchar *totals = dense ? dense + (gssize) row.begin[0] * job->output.strides[0]
+                          : gst_cufft_view_read (&job->output, &row,
+                                                 gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_SIDE));
+    job->kernel->fold (totals, next, n_frames, width);
+    if (!dense)
+      gst_cufft_view_write (&job->output, &row, totals);
+    next += n_frames * width * job->kernel->fold_sample_bytes;
+    frame += (gint64) n_frames;
+    group += run_end == group_end;
+    run = run_end == group_end ? 0 : run + 1;
+  }
+}
+
+void
+gst_cufft_sum_start (GstCufftWorker *worker)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+
+  memset (worker->scratch + kernel->totals.offset, 0, kernel->scratch_bytes - (gsize) kernel->totals.offset);
+}
+
+void
+gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  GstCufftView totals = gst_cufft_worker_view (worker, &kernel->totals);
+  gsize width = 1, n_rows = 1;
+  const gchar *next = values;
+  GstCufftWalk walk;
+
+  /* One fold takes the innermost kept dimensions as its width, and the summed ones around them as its rows.
+   */
+  gst_cufft_walk_lines (&walk, strip);
+  gboolean joins = TRUE;
+  for (guint i = strip->rank; i-- > 0;) {
+    guint d = strip->order[i];
+    gsize size = strip->size[d];
+
+    if (joins && totals.strides[d] == 0)
+      n_rows *= size;
+    else if (joins && n_rows == 1 && totals.strides[d] == (gssize) (width * sizeof (gdouble)))
+      width *= size;
+    else if (size > 1)
+      joins = FALSE;
+    walk.shape[d] = walk.part.size[d] = joins ? size : 1;
+  }
+  do {
+    kernel->loops->merge[GST_CUFFT_AVERAGE_MEAN](gst_cufft_view_first (&totals, &walk.part), next, n_rows,
+                                                 width);
+    next += n_rows * width * kernel->real_bytes;
+  } while (gst_cufft_walk_next (&walk));
+}
+
+void
+gst_cufft_sum_store (GstCufftWorker *worker)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  GstCufftView totals = gst_cufft_worker_view (worker, &kernel->totals);
+  GstCufftBox kept = gst_cufft_worker_box (worker, &kernel->stages[0].box);
+  gchar *spare = gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_ODD);
+  gchar *values = gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_EVEN);
+  GstCufftWalk walk;
+
+  for (guint d = 0; d < kept.rank; d++)
+    if (kernel->whole_dims >> d & 1)
+      kept.size[d] = 1;
+  gst_cufft_walk_strips (&walk, &kept);
+  do {
+    kernel->loops->narrow (values, gst_cufft_view_read (&totals, &walk.part, spare), NULL,
+                           gst_cufft_box_count (&walk.part), (GstCufftAffine){ .scale = kernel->pass->gain });
+    gst_cufft_view_write (&worker->job->output, &walk.part, values);
+  } while (gst_cufft_walk_next (&walk));
+}
