@@ -7,6 +7,8 @@ endif
 # C programs, by name, with their sources; see support/suite.h.
 test_programs = {
   'plugin': files('plugin.c'),
+  'selection': files('selection.c'),
+  'window': files('window.c'),
 }
 
 # Files of unittest cases, which may import NumPy, SciPy, xarray, netCDF4 and mrcfile.
