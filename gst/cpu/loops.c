@@ -1,11 +1,10 @@
 /* Each loop is written once, with its variants as constant arguments, and stamped out for the table. */
 #include "cpu/loops.h"
 
-#include "tensor/sample.h"
+#include "cpu/avx2.h"
 
-#include <string.h>
-
-#define EACH(i, n) _Pragma ("GCC ivdep") for (gsize i = 0; i < (n); i++)
+#define EACH_FROM(i, first, n) _Pragma ("GCC ivdep") for (gsize i = (first); i < (n); i++)
+#define EACH(i, n) EACH_FROM (i, 0, n)
 
 #define LOOP(name, ...) \
   static guint name (gpointer to, G_GNUC_UNUSED gconstpointer from, G_GNUC_UNUSED gconstpointer operand, \
@@ -99,19 +98,45 @@ scaled (Complex z, Real factor)
   return gst_cufft_complex (z.re * factor, z.im * factor);
 }
 
-#define ORDER_LOOPS(type, be) \
-  LOOP (unpack_##type##_##be##0, \
-        EACH (i, n) ((Real *) to)[i] = unpack (from, i, GST_CUFFT_##type, be, affine)) \
-  LOOP (pack_##type##_##be##0, \
-        EACH (i, n) put_bits (to, i, GST_CUFFT_##type, \
-                              gst_cufft_pack (((const Real *) from)[i], GST_CUFFT_##type, be, &clips))) \
-  LOOP (unpack_##type##_##be##1, clips = unpack_##type##_##be##0(to, from, operand, 2 * n, affine)) \
-  LOOP (pack_##type##_##be##1, clips = pack_##type##_##be##0(to, from, operand, 2 * n, affine))
+GST_CUFFT_INLINE void
+unpack_all (Real *to, const guint8 *from, gsize n, GstCufftType type, gboolean big_endian,
+            GstCufftAffine affine)
+{
+  gsize done = big_endian ? 0 : unpack_vectors (to, from, n, type, affine, NULL, 0);
+
+  EACH_FROM (i, done, n) to[i] = unpack (from, i, type, big_endian, affine);
+}
+
+GST_CUFFT_INLINE void
+unpack_windowed (Real *to, const guint8 *from, const Real *window, gsize n, GstCufftType type,
+                 gboolean is_complex, GstCufftAffine affine)
+{
+  guint parts = is_complex ? 2 : 1;
+  gsize done = unpack_vectors (to, from, n * parts, type, affine, window, parts) / parts;
+
+  EACH_FROM (i, done, n)
+  put (to, i, is_complex, scaled (unpack_sample (from, i, type, is_complex, affine), window[i]));
+}
+
+GST_CUFFT_INLINE guint
+pack_all (guint8 *to, const Real *from, gsize n, GstCufftType type, gboolean big_endian)
+{
+  guint clips = 0;
+
+  EACH (i, n) put_bits (to, i, type, gst_cufft_pack (from[i], type, big_endian, &clips));
+  return clips;
+}
+
+#define PARTS_LOOPS(type, be, c) \
+  LOOP (unpack_##type##_##be##c, unpack_all (to, from, n << (c), GST_CUFFT_##type, be, affine)) \
+  LOOP (pack_##type##_##be##c, clips = pack_all (to, from, n << (c), GST_CUFFT_##type, be))
+#define ORDER_LOOPS(type, be) PARTS_LOOPS (type, be, 0) PARTS_LOOPS (type, be, 1)
+/* A window usually has the scale folded in, and then a constant saves the loop a third of its work. */
 #define WINDOWED_LOOP(type, c) \
   LOOP (windowed_##type##_##c, \
-        EACH (i, n) put ( \
-            to, i, c, \
-            scaled (unpack_sample (from, i, GST_CUFFT_##type, c, affine), ((const Real *) operand)[i])))
+        affine.zero == 0 && affine.scale == 1 \
+            ? unpack_windowed (to, from, operand, n, GST_CUFFT_##type, c, (GstCufftAffine){ 0, 1 }) \
+            : unpack_windowed (to, from, operand, n, GST_CUFFT_##type, c, affine))
 #define TYPE_LOOPS(type) \
   ORDER_LOOPS (type, 0) ORDER_LOOPS (type, 1) WINDOWED_LOOP (type, 0) WINDOWED_LOOP (type, 1)
 #define WHOLE_BYTE_TYPES(X) X (U8) X (S8) X (U16) X (S16) X (S24) X (U32) X (S32) X (F16) X (F32) X (F64)
@@ -125,10 +150,27 @@ pack_nibbles (Complex z, guint *clips)
 
 /* Steps */
 
-GST_CUFFT_INLINE Complex
-multiply (Complex v, gboolean v_complex, Complex w, gboolean w_complex)
+GST_CUFFT_INLINE void
+multiply_all (Real *to, const Real *from, gboolean is_complex, const Real *by, gboolean by_complex, gsize n)
 {
-  return !w_complex ? scaled (v, w.re) : !v_complex ? scaled (w, v.re) : gst_cufft_multiply (v, w);
+  gsize done = is_complex && !by_complex ? scale_vectors (to, from, by, n) : 0;
+
+  EACH_FROM (i, done, n)
+  {
+    Complex v = get (from, i, is_complex), w = get (by, i, by_complex);
+    put (to, i, is_complex || by_complex,
+         !by_complex   ? scaled (v, w.re)
+         : !is_complex ? scaled (w, v.re)
+                       : gst_cufft_multiply (v, w));
+  }
+}
+
+GST_CUFFT_INLINE void
+power_all (Real *to, const Real *from, gboolean is_complex, gsize n)
+{
+  gsize done = is_complex ? power_vectors (to, from, n, GST_CUFFT_AVERAGE_NONE) : 0;
+
+  EACH_FROM (i, done, n) to[i] = gst_cufft_power (get (from, i, is_complex));
 }
 
 GST_CUFFT_INLINE Complex
@@ -155,8 +197,7 @@ shifted (Complex z, Real zero)
             put (to, i, (c) || (d) || GST_CUFFT_COMBINE_##mode == GST_CUFFT_COMBINE_COMPLEX, \
                  gst_cufft_combine (get (from, i, c), get (operand, i, d), GST_CUFFT_COMBINE_##mode)))
 #define PAIR_LOOPS(c, d) \
-  LOOP (multiply_##c##d, \
-        EACH (i, n) put (to, i, (c) || (d), multiply (get (from, i, c), c, get (operand, i, d), d))) \
+  LOOP (multiply_##c##d, multiply_all (to, from, c, operand, d, n)) \
   LOOP (subtract_##c##d, EACH (i, n) put (to, i, c, subtract (get (from, i, c), get (operand, i, d)))) \
   COMBINE_LOOP (COMPLEX, c, d) COMBINE_LOOP (MULTIPLY, c, d) COMBINE_LOOP (CROSS, c, d)
 #define VALUE_LOOPS(c) \
@@ -164,7 +205,7 @@ shifted (Complex z, Real zero)
         EACH (i, n) \
             put (to, i, c, shifted (scaled (get (from, i, c), (Real) affine.scale), (Real) affine.zero))) \
   LOOP (mask_##c, EACH (i, n) put (to, i, c, mask (get (from, i, c), ((const Real *) operand)[i]))) \
-  LOOP (power_##c, EACH (i, n) ((Real *) to)[i] = gst_cufft_power (get (from, i, c))) \
+  LOOP (power_##c, power_all (to, from, c, n)) \
   PAIR_LOOPS (c, 0) PAIR_LOOPS (c, 1)
 
 /* Averages */
@@ -172,39 +213,47 @@ shifted (Complex z, Real zero)
 /* Rows too narrow for a vector are folded as wider ones, into this many totals. */
 #define LANES 32
 
-#define FOLD_ROWS(mode, totals, n_rows, width, value) \
-  for (gsize row = 0; row < (n_rows); row++) \
-    EACH (column, width) \
-    { \
-      gsize i = row * (width) + column; \
-      Real x = value; \
-      (totals)[column] = GST_CUFFT_AVERAGE_ADD (mode, (totals)[column], x); \
-    }
+/* Adds one row, of powers of complex samples if `squares`, to totals that are doubles if `is_wide`. */
+GST_CUFFT_INLINE void
+fold_row (gpointer totals, gboolean is_wide, const Real *row, gboolean squares, gsize width,
+          GstCufftAverage mode)
+{
+  gsize done = squares ? power_vectors (totals, row, width, mode) : 0;
+  gdouble *wide = totals;
+  Real *narrow = totals;
 
-#define FOLD(name, Total, mode, value) \
+  EACH_FROM (i, done, width)
+  {
+    Real x = squares ? gst_cufft_power (get (row, i, TRUE)) : row[i];
+    if (is_wide)
+      wide[i] = GST_CUFFT_AVERAGE_ADD (mode, wide[i], x);
+    else
+      narrow[i] = GST_CUFFT_AVERAGE_ADD (mode, narrow[i], x);
+  }
+}
+
+#define FOLD(name, Total, mode, squares) \
   static void name (gpointer to, gconstpointer rows, gsize n_rows, gsize width) \
   { \
-    const Real *from = rows; \
-    Total *totals = to; \
+    const gboolean is_wide = sizeof (Total) == sizeof (gdouble); \
+    const Real *row = rows; \
+    Total *totals = to, lanes[LANES]; \
     if (width < 8 && n_rows >= LANES) { \
-      gsize n_joined = LANES / width, n_wide = n_rows / n_joined, wide = n_joined * width; \
-      Total lanes[LANES]; \
+      gsize n_joined = LANES / width, joined = n_joined * width; \
       EACH (i, LANES) lanes[i] = GST_CUFFT_AVERAGE_START (mode); \
-      FOLD_ROWS (mode, lanes, n_wide, wide, value (from, i)) \
+      for (; n_rows >= n_joined; n_rows -= n_joined, row += joined << (squares)) \
+        fold_row (lanes, is_wide, row, squares, joined, mode); \
       for (gsize c = 0; c < width; c++) \
-        for (gsize i = c; i < wide; i += width) \
+        for (gsize i = c; i < joined; i += width) \
           totals[c] = GST_CUFFT_AVERAGE_ADD (mode, totals[c], lanes[i]); \
-      FOLD_ROWS (mode, totals, n_rows % n_joined, width, value (from, n_wide * wide + i)) \
-    } else { \
-      FOLD_ROWS (mode, totals, n_rows, width, value (from, i)) \
     } \
+    for (; n_rows > 0; n_rows--, row += width << (squares)) \
+      fold_row (totals, is_wide, row, squares, width, mode); \
   }
-#define VALUE_AT(from, i) (from)[i]
-#define POWER_AT(from, i) gst_cufft_power (get (from, i, TRUE))
 #define MODE_FOLDS(mode) \
-  FOLD (average_##mode, Real, GST_CUFFT_AVERAGE_##mode, VALUE_AT) \
-  FOLD (average_power_##mode, Real, GST_CUFFT_AVERAGE_##mode, POWER_AT) \
-  FOLD (merge_##mode, gdouble, GST_CUFFT_AVERAGE_##mode, VALUE_AT)
+  FOLD (average_##mode, Real, GST_CUFFT_AVERAGE_##mode, FALSE) \
+  FOLD (average_power_##mode, Real, GST_CUFFT_AVERAGE_##mode, TRUE) \
+  FOLD (merge_##mode, gdouble, GST_CUFFT_AVERAGE_##mode, FALSE)
 
 static void
 decay (gdouble *totals, gconstpointer row, gsize width, gdouble weight)
