@@ -3,15 +3,19 @@
 
 #include "cpu/scratch.h"
 
+#include <string.h>
+
 #define LINE_BYTES 64
 /* A block takes neighbours until it reads and writes this much in a row, unless it would pass the limit. */
-#define RUN_BYTES 128
+#define RUN_BYTES 256
 #define MAX_NEIGHBOURS_SAMPLES ((gsize) 1 << 20)
 /* Small tiles are batched up to this, which leaves both sides of a transform in the first-level cache. */
 #define TRANSFORM_BLOCK_SAMPLES 2048
 #define PLAIN_BLOCK_SAMPLES 16384
-/* FFTW does up to this length in one sweep, which needs no second array. */
-#define MAX_IN_PLACE_LENGTH 128
+/* FFTW does up to this length in one sweep, which needs no second array and is as fast at any stride. A
+ * longer transform is three times as fast if its output is dense. */
+#define MAX_SWEEP_LENGTH 128
+#define MAX_REAL_SWEEP_LENGTH 16
 
 static gsize
 extent_of (const GstCufftPass *pass, guint d)
@@ -98,14 +102,26 @@ choose_block (GstCufftKernel *kernel)
   }
 }
 
-/* Lays out an array of `sizes` in the pass's order, and returns its size in bytes. */
+/* The pass's order of dimensions, but with `inner` last. */
+static void
+order_with_inner (guint rank, guint inner, guint8 *order)
+{
+  for (guint i = 0; i < rank; i++)
+    order[i] = (guint8) (i == rank - 1 ? inner : i < inner ? i : i + 1);
+}
+
+/* Lays out an array of `sizes` that is dense along `inner`, and returns its size in bytes. */
 static gsize
-lay_out (const GstCufftKernel *kernel, const gsize *sizes, gboolean is_complex, GstCufftView *view)
+lay_out (const GstCufftKernel *kernel, const gsize *sizes, guint inner, gboolean is_complex,
+         GstCufftView *view)
 {
   gsize pitch = kernel->real_bytes * (is_complex ? 2 : 1);
+  guint8 order[GST_CUFFT_MAX_DIMS];
 
+  order_with_inner (kernel->pass->rank, inner, order);
   *view = (GstCufftView){ .sample_bytes = pitch, .alignment = 1 };
-  for (guint d = kernel->pass->rank; d-- > 0; pitch *= sizes[d]) {
+  for (guint i = kernel->pass->rank; i-- > 0; pitch *= sizes[order[i]]) {
+    guint d = order[i];
     /* With an odd number of cache lines a row, a column spreads over all of the cache's sets. */
     if (sizes[d] > 1 && pitch >= (kernel->whole_dims >> d & 1 ? 4 : 32) * (gsize) LINE_BYTES)
       pitch = (gst_cufft_divide_up (pitch, LINE_BYTES) | 1) * LINE_BYTES;
@@ -204,42 +220,72 @@ add_stages (GstCufftKernel *kernel)
     choose_order (pass, &pass->output, &stage->box);
 }
 
+static gboolean
+is_one_sweep (const GstCufftFft *fft)
+{
+  return fft->length <= (fft->step->real ? MAX_REAL_SWEEP_LENGTH : MAX_SWEEP_LENGTH);
+}
+
+/* Lays out what the transform takes, or gives. `sizes` are those of the block's complex values. */
+static gsize
+lay_out_side (const GstCufftKernel *kernel, GstCufftFft *fft, gboolean gives, const gsize *sizes, guint inner)
+{
+  gboolean is_real = fft->step->real && (fft->step->inverse ? gives : !gives);
+  gsize own_sizes[GST_CUFFT_MAX_DIMS];
+
+  memcpy (own_sizes, sizes, sizeof own_sizes);
+  if (is_real)
+    own_sizes[fft->step->dim] = fft->length;
+  return lay_out (kernel, own_sizes, inner, !is_real, gives ? &fft->to : &fft->from);
+}
+
+/* Lays out both sides of each transform, and returns the size in bytes of the largest. */
+static gsize
+lay_out_transforms (GstCufftKernel *kernel)
+{
+  const GstCufftPass *pass = kernel->pass;
+  GstCufftStage *first = kernel->stages, *last = &first[kernel->n_stages - 1];
+  gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 }, largest = 0;
+  guint inner = is_one_sweep (&first->fft) ? pass->rank - 1 : first->fft.step->dim;
+
+  for (const GstCufftStage *stage = first; stage < last; stage++)
+    for (guint d = 0; d < pass->rank; d++) {
+      const GstCufftStep *step = stage->fft.step;
+      gsize size = d == step->dim ? transform_size (pass, step, !step->inverse) : stage->fft.lines.size[d];
+      sizes[d] = MAX (sizes[d], size);
+    }
+  for (GstCufftStage *stage = first; stage < last; stage++) {
+    gsize from_bytes = lay_out_side (kernel, &stage->fft, FALSE, sizes, inner);
+
+    if (stage > first)
+      order_with_inner (pass->rank, inner, stage->box.order);
+    for (guint p = 0; p < stage->n_pads; p++)
+      order_with_inner (pass->rank, inner, stage->pads[p].order);
+    if (!is_one_sweep (&stage->fft))
+      inner = stage->fft.step->dim;
+    gsize to_bytes = lay_out_side (kernel, &stage->fft, TRUE, sizes, inner);
+    largest = MAX (largest, MAX (from_bytes, to_bytes));
+  }
+  return largest;
+}
+
 /* Gives the transforms two arrays after the strips, to go back and forth between. */
 static void
 place_transforms (GstCufftKernel *kernel)
 {
   const GstCufftPass *pass = kernel->pass;
   GstCufftStage *last = &kernel->stages[kernel->n_stages - 1];
-  gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 }, array_bytes = 0, start = kernel->scratch_bytes;
+  /* The two must not share their low address bits either. */
+  gsize array_bytes =
+      gst_cufft_divide_up (lay_out_transforms (kernel), 4096) * 4096 + 17 * (gsize) LINE_BYTES;
   guint side = 0;
 
-  for (const GstCufftStage *stage = kernel->stages; stage < last; stage++)
-    for (guint d = 0; d < pass->rank; d++) {
-      const GstCufftStep *step = stage->fft.step;
-      gsize size = d == step->dim ? transform_size (pass, step, !step->inverse) : stage->fft.lines.size[d];
-      sizes[d] = MAX (sizes[d], size);
-    }
-  for (GstCufftStage *stage = kernel->stages; stage < last; stage++) {
-    GstCufftFft *fft = &stage->fft;
-    gsize bytes = lay_out (kernel, sizes, TRUE, &fft->from), size = sizes[fft->step->dim];
-
-    array_bytes = MAX (array_bytes, bytes);
-    fft->to = fft->from;
-    if (fft->step->real) {
-      sizes[fft->step->dim] = fft->length;
-      bytes = lay_out (kernel, sizes, FALSE, fft->step->inverse ? &fft->to : &fft->from);
-      array_bytes = MAX (array_bytes, bytes);
-      sizes[fft->step->dim] = size;
-    }
-  }
-  array_bytes = GST_ROUND_UP_N (array_bytes, (gsize) 4096) + 1024 + LINE_BYTES;
-
   for (GstCufftStage *stage = kernel->stages; stage < last; stage++) {
     GstCufftFft *fft = &stage->fft;
 
-    fft->from.offset = (gssize) (start + side * array_bytes);
-    side ^= fft->step->real || fft->length > MAX_IN_PLACE_LENGTH;
-    fft->to.offset = (gssize) (start + side * array_bytes);
+    fft->from.offset = (gssize) (kernel->scratch_bytes + side * array_bytes);
+    side ^= fft->step->real || !is_one_sweep (fft);
+    fft->to.offset = (gssize) (kernel->scratch_bytes + side * array_bytes);
     stage->to = fft->from;
     stage[1].from = fft->to;
     for (guint d = 0; d < pass->rank; d++) {

@@ -118,6 +118,24 @@ copy_plane (gchar *to, const gchar *from, Level inner, Level outer, gsize size_b
   }
 }
 
+/* For samples of 8 bytes that are written in a row along `inner` and read in a row along `outer`, two by two.
+ */
+static void
+transpose_pairs (gchar *to, const gchar *from, Level inner, Level outer)
+{
+  typedef guint64 Pair __attribute__ ((vector_size (16), aligned (1), may_alias));
+
+  for (gssize j = 0; j < (gssize) outer.n; j += 2) {
+#pragma GCC unroll 2
+    for (gssize i = 0; i < (gssize) inner.n; i += 2) {
+      Pair a = *(const Pair *) (from + i * inner.from + j * 8),
+           b = *(const Pair *) (from + (i + 1) * inner.from + j * 8);
+      *(Pair *) (to + j * outer.to + i * 8) = (Pair){ a[0], b[0] };
+      *(Pair *) (to + (j + 1) * outer.to + i * 8) = (Pair){ a[1], b[1] };
+    }
+  }
+}
+
 /* `levels` has two or more, innermost first. */
 static void
 copy_levels (gchar *to, const gchar *from, const Level *levels, guint n_levels, gsize size_bytes)
@@ -128,9 +146,15 @@ copy_levels (gchar *to, const gchar *from, const Level *levels, guint n_levels, 
       copy_levels (to + i * outer.to, from + i * outer.from, levels, n_levels - 1, size_bytes);
     return;
   }
-  gboolean swap = levels[0].n < 8 && levels[1].n > levels[0].n;
+  /* The inner loop should be long, and write in a row. */
+  gboolean swap = MIN (levels[0].n, levels[1].n) < 8 ? levels[1].n > levels[0].n
+                                                     : ABS (levels[1].to) < ABS (levels[0].to);
   Level inner = levels[swap], outer = levels[!swap];
 
+  if (size_bytes == 8 && inner.to == 8 && outer.from == 8 && (inner.n | outer.n) % 2 == 0) {
+    transpose_pairs (to, from, inner, outer);
+    return;
+  }
   /* With a constant size, a piece is a few moves rather than a call. */
 #define SIZE_CASE(size) \
   case size: \
