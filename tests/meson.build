@@ -6,13 +6,21 @@ endif
 
 # C programs, by name, with their sources; see support/suite.h.
 test_programs = {
+  'answers': files('answers.c'),
+  'devices': files('devices.c'),
+  'errors': files('errors.c'),
+  'flow': files('flow.c'),
+  'large': files('large.c'),
   'plugin': files('plugin.c'),
+  'recordings': files('recordings.c'),
   'selection': files('selection.c'),
+  'table': files('rows.c', 'table.c'),
   'window': files('window.c'),
 }
 
 # Files of unittest cases, which may import NumPy, SciPy, xarray, netCDF4 and mrcfile.
 test_scripts = [
+  'manual.py',
 ]
 
 # What must be built before any test runs.
@@ -29,20 +37,45 @@ test_env.set('GST_CUFFT_TEST_DATA', meson.project_source_root() / '../shared/dat
 test_options = {'env': test_env, 'protocol': 'tap', 'timeout': 900, 'depends': test_depends}
 add_test_setup('default', exclude_suites: 'large', is_default: true)
 add_test_setup('large', env: {'CK_TIMEOUT_MULTIPLIER': '10'}, timeout_multiplier: 4)
+# Stock programs load the plugin too, so they need the sanitizer's runtime. Our own programs look for leaks.
+add_test_setup('sanitized', exclude_suites: 'large', timeout_multiplier: 2, env: {
+  'ASAN_OPTIONS': 'allocator_may_return_null=1:leak_check_at_exit=0',
+  'LD_PRELOAD': run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: false).stdout().strip(),
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+})
 
-support_deps = [check_dep, app_dep, math_dep]
+support_sources = files('support/checks.c', 'support/run.c', 'support/suite.c')
+support_deps = [check_dep, app_dep, core_dep]
+# Built without the plugin's headers, so that it cannot borrow from them.
+reference_lib = static_library('reference',
+  'reference/layout.c',
+  'reference/power.c',
+  'reference/samples.c',
+  'reference/select.c',
+  'reference/steps.c',
+  'reference/stream.c',
+  'reference/transforms.c',
+  'reference/windows.c',
+  dependencies: [dependency('gstreamer-video-1.0'), math_dep])
 support_dep = declare_dependency(
-  link_with: static_library('support', 'support/run.c', 'support/suite.c', dependencies: support_deps),
+  link_with: [static_library('support', support_sources, dependencies: support_deps), reference_lib],
   include_directories: '.',
   dependencies: support_deps)
 
 foreach name, sources : test_programs
-  program = executable('test-' + name, sources, dependencies: [support_dep, core_dep])
-  test(name, program, kwargs: test_options, suite: name == 'large' ? 'large' : [])
+  program = executable('test-' + name, sources, dependencies: [support_dep, dependency('fftw3f')])
+  if name == 'table'
+    foreach shard : ['0', '1', '2', '3']
+      test(name + shard, program, args: ['--shard', shard + '/4'], kwargs: test_options, suite: name)
+    endforeach
+  else
+    test(name, program, kwargs: test_options, suite: name)
+  endif
 endforeach
 
 # The distribution's Python comes first, since that is the one that sees its packages.
 python = find_program('/usr/bin/python3', 'python3')
 foreach script : test_scripts
-  test(script.replace('.py', ''), python, args: files('support/tap.py', script), kwargs: test_options)
+  name = script.replace('.py', '')
+  test(name, python, args: files('support/tap.py', script), kwargs: test_options, suite: name)
 endforeach

@@ -5,6 +5,7 @@ GST_START_TEST (every_property_is_described)
 {
   GList *features = gst_registry_get_feature_list_by_plugin (gst_registry_get (), "cufft");
 
+  fail_unless (features, "the plugin has no elements");
   for (GList *feature = features; feature; feature = feature->next) {
     g_autoptr (GstElement) element = gst_object_ref_sink (gst_element_factory_create (feature->data, NULL));
     guint n_specs;

@@ -5,6 +5,9 @@
 
 #include <gst/check/gstcheck.h>
 
+/* GstCheck and the plugin each define this. */
+#undef GST_CAT_DEFAULT
+
 /* What passed one pad. */
 typedef struct {
   GstCaps *caps;      /* the latest, or NULL */

@@ -4,6 +4,10 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "support/run.h"
 
 /* Check knows no skip, so one is a failure whose message starts with this. */
@@ -73,6 +77,14 @@ remove_entry (const gchar *path, G_GNUC_UNUSED const struct stat *status, G_GNUC
   return remove (path);
 }
 
+static void
+look_for_leaks (void)
+{
+#ifdef __SANITIZE_ADDRESS__
+  fail_if (__lsan_do_recoverable_leak_check (), "memory has leaked; standard error says where");
+#endif
+}
+
 /* NULL if the case passes, or else its message. */
 static gchar *
 run_case (const gchar *name, TFun function, gint index)
@@ -87,6 +99,7 @@ run_case (const gchar *name, TFun function, gint index)
     g_error ("cannot make a scratch folder in %s", g_get_tmp_dir ());
   g_setenv ("GST_CUFFT_DEVICE", device, TRUE);
   tcase_set_timeout (tcase, CASE_TIMEOUT_SECONDS);
+  tcase_add_checked_fixture (tcase, NULL, look_for_leaks);
   _tcase_add_test (tcase, function, name, 0, 0, index, index + 1);
   suite_add_tcase (suite, tcase);
 

@@ -1,0 +1,92 @@
+/* Public recordings, and the answers that NumPy and SciPy give for them in double precision. */
+#include "support/checks.h"
+#include "support/suite.h"
+
+#define WELCH "size=1024 hop=512 ! cufft window=hann ! cufftpower scale=density average=-1 db=true"
+#define NB_IOT "V16-beacon-NB-IoT-uplink.sigmf-meta"
+/* The answers have three decimals. */
+#define DB_SLACK 1e-3
+
+static Run *
+process (const gchar *name, const gchar *chunk_and_rest)
+{
+  g_autofree gchar *path = suite_data_path (name);
+  Run *run = run_new ("cufftfilesrc name=source ! cufftchunk %s ! " RUN_OUT, chunk_and_rest);
+
+  g_object_set (run_element (run, "source"), "location", path, NULL);
+  run_expect_success (run);
+  return run;
+}
+
+GST_START_TEST (adsb_density)
+{
+  g_autoptr (Run) run = process ("adsb.cu8", "rate=2e6 " WELCH);
+  g_autoptr (Run) off_center = process ("adsb.cu8", "rate=2e6 zero=128 " WELCH);
+  const gfloat *levels = checks_floats (run->out, 1024);
+
+  fail_unless_equals_int (checks_argmax (levels, 1024), 990);
+  expect_near (levels[990], -57.360, DB_SLACK);
+  expect_near (levels[0], -79.659, DB_SLACK);
+  expect_near (checks_floats (off_center->out, 1024)[0], -75.869, DB_SLACK);
+}
+GST_END_TEST
+
+GST_START_TEST (nb_iot_density)
+{
+  g_autoptr (Run) run = process (NB_IOT, WELCH);
+  const gfloat *levels = checks_floats (run->out, 1024);
+
+  fail_unless_equals_int (checks_argmax (levels, 1024), 94);
+  expect_near (levels[94], -84.355, DB_SLACK);
+  expect_near (checks_coord (run->out, 0, 94), 832402876, 0.5);
+}
+GST_END_TEST
+
+GST_START_TEST (nb_iot_spectrogram)
+{
+  g_autoptr (Run) run = process (NB_IOT, "size=1024 hop=512 ! cufft window=hann ! cufftpower db=true");
+  const gfloat *levels = checks_floats (run->out, 999 * 1024ul);
+
+  fail_unless_equals_int (checks_argmax (levels, 999 * 1024ul), 59 * 1024 + 76);
+  expect_near (levels[59 * 1024 + 76], -32.797, DB_SLACK);
+}
+GST_END_TEST
+
+GST_START_TEST (fmri_in_four_dimensions)
+{
+  g_autofree gchar *rest = g_strconcat ("skip=352 format=s16 shape=20x3x21x17",
+                                        __i__ ? " memory-limit=64K" : "", " ! cufft", NULL);
+  g_autoptr (Run) run = process ("functional.nii", rest);
+  const gfloat *value = checks_floats (run->out, 2ul * 20 * 3 * 21 * 9) + 2ul * (((3 + 1) * 21 + 1) * 9 + 1);
+  /* Single precision, in a spectrum whose RMS value is 1.3e6. */
+  const gdouble slack = 1;
+
+  expect_near (value[0], 5332.5067, slack);
+  expect_near (value[1], 237111.0820, slack);
+}
+GST_END_TEST
+
+GST_START_TEST (vibration_summed_over_pixels)
+{
+  g_autoptr (Run) run =
+      process ("vibration.raw", "format=u8 shape=40x640 rate=15000 size=-1 ! "
+                                "cufft axes=t detrend=mean ! cufftpower scale=raw sum=y,x db=true");
+  const gfloat *levels = checks_floats (run->out, 38);
+  gsize peak = checks_argmax (levels, 38);
+
+  expect_near (checks_coord (run->out, 0, peak), 1800, 1e-9);
+  expect_near (levels[peak], 82.154, DB_SLACK);
+}
+GST_END_TEST
+
+int
+main (int argc, char **argv)
+{
+  suite_add (adsb_density, SUITE_EACH_DEVICE);
+  suite_add (nb_iot_density, SUITE_EACH_DEVICE);
+  suite_add (nb_iot_spectrogram, SUITE_EACH_DEVICE);
+  suite_add (fmri_in_four_dimensions, SUITE_EACH_DEVICE);
+  suite_add_row ("fmri_above_the_memory_limit", fmri_in_four_dimensions, TRUE, SUITE_EACH_DEVICE);
+  suite_add (vibration_summed_over_pixels, SUITE_EACH_DEVICE);
+  return suite_main (argc, argv);
+}
