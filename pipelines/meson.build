@@ -1,0 +1,4 @@
+# The programs behind `python3 pipelines/bench`. They are not installed.
+executable('gst-cufft-timer', 'bench/timer.c', dependencies: gst_dep)
+executable('gst-cufft-peer-fftw', 'bench/peer_fftw.c',
+  dependencies: [dependency('fftw3f'), dependency('glib-2.0')])

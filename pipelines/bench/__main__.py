@@ -1,0 +1,148 @@
+"""Times our pipelines and their peers in one run, checks our output against SciPy, and prints a table."""
+
+import argparse
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import host_rows
+import peers
+from resident_rows import on_cpu, on_gpu
+from runner import RowError, Runner
+from table import HEADER, Result
+from workloads import BATCHES, MAIN, Workload
+
+Row = Callable[[Runner], Result]
+
+GROUPS: dict[str, dict[str, Row]] = {
+    "resident": {workload.name: partial(on_gpu, workload) for workload in MAIN},
+    "batches": {workload.name: partial(on_gpu, workload) for workload in BATCHES},
+    "host": {
+        "file-psd": host_rows.file_psd,
+        "filesrc-psd": host_rows.filesrc_psd,
+        "file-fft": host_rows.file_fft,
+        "real-image": partial(host_rows.one_image, "f32"),
+        "complex-image": partial(host_rows.one_image, "cf32"),
+        "one-spectrum": host_rows.one_spectrum,
+        "start": host_rows.start,
+        "large": host_rows.large,
+    },
+    "cpu": {"cpu-file-psd": host_rows.cpu_file_psd, "cpu-memory": host_rows.cpu_memory}
+    | {f"cpu-{workload.name}": partial(on_cpu, workload) for workload in MAIN if workload.name != "psd"},
+}
+GPU_ROWS = GROUPS["resident"] | GROUPS["batches"] | GROUPS["host"]
+CHOICES = {name: {name: row} for name, row in (GPU_ROWS | GROUPS["cpu"]).items()} | GROUPS | {"gpu": GPU_ROWS}
+
+
+def make_parser() -> argparse.ArgumentParser:
+    groups = "\n".join(f"  {name}: {' '.join(rows)}" for name, rows in GROUPS.items())
+    parser = argparse.ArgumentParser(
+        "python3 pipelines/bench",
+        description=__doc__,
+        epilog=f"groups and their rows:\n{groups}\n  gpu: resident batches host",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("rows", nargs="*", metavar="ROW", help="a row or a group of rows")
+    add(
+        "--pipeline",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("INPUT", "ELEMENTS"),
+        help="also time this on resident noise, unchecked: cf32:64x64 'cufft ! cufftpower'; may be repeated",
+    )
+    add("--peers", default=",".join(peers.NAMES), help="the peers to run, or none (default: %(default)s)")
+    add("--no-check", action="store_true", help="leave our output unchecked")
+    add("--device", default="cuda:0", help="for every row but the cpu group (default: %(default)s)")
+    add(
+        "--seconds",
+        type=float,
+        default=0.5,
+        help="a resident row's length at its Must (default: %(default)s)",
+    )
+    add("--shrink", type=int, default=1, metavar="N", help="make the files N times smaller")
+    add("--link", type=float, default=40, metavar="GB/S", help="host to device (default: %(default)s)")
+    add("--folder", type=Path, default="/dev/shm", help="for up to 40 GiB of files (default: %(default)s)")
+    add("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build", help="the build folder")
+    add("--timeout", type=float, default=120, help="seconds for a pipeline or a peer (default: %(default)s)")
+    add("--verbose", action="store_true", help="print each pipeline and its messages")
+    return parser
+
+
+def choose_rows(parser: argparse.ArgumentParser, options: argparse.Namespace) -> dict[str, Row]:
+    rows: dict[str, Row] = {}
+    for name in options.rows:
+        if name not in CHOICES:
+            parser.error(f"there is no row {name}: use {', '.join(CHOICES)}")
+        rows |= CHOICES[name]
+    for number, (description, elements) in enumerate(options.pipeline, 1):
+        sample_format, _, shape = description.partition(":")
+        sizes = shape.split("x") if shape else []
+        if not all(size.isdecimal() and int(size) > 0 for size in sizes):
+            parser.error(
+                f"{description} is not an input: give a format and any shape, as in cu8 or f32:64x64"
+            )
+        workload = Workload(f"pipeline{number}", sample_format, tuple(map(int, sizes)), elements)
+        rows[workload.name] = partial(on_cpu if options.device.startswith("cpu") else on_gpu, workload)
+    if not rows:
+        parser.error("name the rows to run: gpu, cpu, or those that --help lists")
+    return rows
+
+
+def run_rows(runner: Runner, rows: dict[str, Row]) -> bool:
+    """Prints each row as it finishes, and then the table in one piece. True if all ran and were right."""
+    lines, all_right = [], True
+    print(HEADER, flush=True)
+    for name, row in rows.items():
+        try:
+            result = row(runner)
+            line, details = result.line(name), result.details()
+            all_right &= result.check is None or result.check.passed
+        except Exception as error:  # noqa: BLE001
+            line, all_right = f"{name:<14} FAILED", False
+            details = str(error) if isinstance(error, RowError) else traceback.format_exc(limit=-2).strip()
+        lines.append(line)
+        print(f"{line}\n    {details}", flush=True)
+    if len(lines) > 1:
+        print("", HEADER, *lines, sep="\n")
+    if runner.models:
+        print("Measured on", " and ".join(sorted(runner.models)))
+    return all_right
+
+
+def main() -> int:
+    parser = make_parser()
+    options = parser.parse_intermixed_args()
+    rows = choose_rows(parser, options)
+    chosen = options.peers.split(",")
+    if unknown := set(chosen) - {*peers.NAMES, "none"}:
+        parser.error(f"there is no peer {', '.join(unknown)}: use {', '.join(peers.NAMES)} or none")
+    if min(options.seconds, options.shrink, options.link, options.timeout) <= 0:
+        parser.error("--seconds, --shrink, --link and --timeout must be above 0")
+    if not options.folder.is_dir():
+        parser.error(f"{options.folder} is not a folder")
+
+    with tempfile.TemporaryDirectory(prefix="gst-cufft-bench-", dir=options.folder) as folder:
+        runner = Runner(
+            folder=Path(folder),
+            build=options.build,
+            peers=peers.Peers(chosen, options.timeout),
+            gpu=options.device,
+            seconds=options.seconds,
+            shrink=options.shrink,
+            checks=not options.no_check,
+            link_rate=options.link * 1e9,
+            timeout_seconds=options.timeout,
+            verbose=options.verbose,
+        )
+        try:
+            return 0 if run_rows(runner, rows) else 1
+        finally:
+            runner.peers.close()
+
+
+sys.exit(main())

@@ -1,0 +1,178 @@
+/* Runs a pipeline and times it from within the process. Prints every element message, and a `run` structure
+ * after each run, one a line. */
+#include <gst/gst.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static gint n_runs = 1, n_trips;
+static gint64 tail_bytes = G_MAXINT64;
+static gchar *input_path, *tail_path, *stale_path;
+
+static const GOptionEntry options[] = {
+  { "runs", 0, 0, G_OPTION_ARG_INT, &n_runs, "Build and run the pipeline this many times", "N" },
+  { "remove", 0, 0, G_OPTION_ARG_FILENAME, &stale_path, "Remove this file before each run", "FILE" },
+  { "trips", 0, 0, G_OPTION_ARG_INT, &n_trips,
+    "Time N buffers, one by one, from appsrc `in` to appsink `out`", "N" },
+  { "input", 0, 0, G_OPTION_ARG_FILENAME, &input_path, "What each of those buffers holds", "FILE" },
+  { "tail", 0, 0, G_OPTION_ARG_FILENAME, &tail_path, "Save the end of the last sample of the sink `out`",
+    "FILE" },
+  { "tail-bytes", 0, 0, G_OPTION_ARG_INT64, &tail_bytes, "Save no more of it than this", "N" },
+  { NULL },
+};
+
+static void
+exit_on (const GError *error)
+{
+  if (error) {
+    g_printerr ("%s\n", error->message);
+    _Exit (EXIT_FAILURE);
+  }
+}
+
+static gdouble
+seconds_since (GstClockTime start)
+{
+  return (gdouble) (gst_util_get_timestamp () - start) / GST_SECOND;
+}
+
+static void
+print_structure (const GstStructure *structure)
+{
+  g_autofree gchar *text = gst_structure_to_string (structure);
+  g_print ("%s\n", text);
+}
+
+/* On the posting thread, so that an error ends the run whatever the main thread is waiting for. */
+static GstBusSyncReply
+on_message (G_GNUC_UNUSED GstBus *bus, GstMessage *message, G_GNUC_UNUSED gpointer data)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
+    gst_message_parse_error (message, &error, NULL);
+    g_prefix_error (&error, "%s: ", GST_MESSAGE_SRC_NAME (message));
+  } else if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ELEMENT) {
+    print_structure (gst_message_get_structure (message));
+  }
+  exit_on (error);
+  return GST_BUS_PASS;
+}
+
+static GBytes *
+read_file (const gchar *path)
+{
+  g_autoptr (GError) error = NULL;
+  gchar *data = NULL;
+  gsize size_bytes = 0;
+
+  g_file_get_contents (path, &data, &size_bytes, &error);
+  exit_on (error);
+  return g_bytes_new_take (data, size_bytes);
+}
+
+/* A trip ends when its result can be read on the host. */
+static void
+time_trips (GstElement *in, GstElement *out)
+{
+  g_autoptr (GBytes) input = read_file (input_path);
+  g_autofree gdouble *seconds = g_new0 (gdouble, n_trips);
+  GstFlowReturn flow;
+
+  for (gint i = 0; i < n_trips; i++) {
+    g_autoptr (GstBuffer) buffer = gst_buffer_new_wrapped_bytes (input);
+    g_autoptr (GstSample) sample = NULL;
+    GstMapInfo map;
+    GstClockTime start = gst_util_get_timestamp ();
+    g_signal_emit_by_name (in, "push-buffer", buffer, &flow);
+    g_signal_emit_by_name (out, "pull-sample", &sample);
+    if (!sample || !gst_buffer_map (gst_sample_get_buffer (sample), &map, GST_MAP_READ))
+      g_error ("trip %d gave no result", i);
+    seconds[i] = seconds_since (start);
+    gst_buffer_unmap (gst_sample_get_buffer (sample), &map);
+  }
+  g_signal_emit_by_name (in, "end-of-stream", &flow);
+  for (gint i = 0; i < n_trips; i++) {
+    g_autoptr (GstStructure) trip = gst_structure_new ("trip", "seconds", G_TYPE_DOUBLE, seconds[i], NULL);
+    print_structure (trip);
+  }
+}
+
+static void
+save_tail (GstElement *out)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstSample) sample = NULL;
+  GstMapInfo map;
+
+  g_object_get (out, "last-sample", &sample, NULL);
+  if (!sample)
+    g_error ("the sink has no last sample");
+  GstBuffer *last = gst_sample_get_buffer (sample);
+  gsize size_bytes = gst_buffer_get_size (last), kept = MIN (size_bytes, (gsize) tail_bytes);
+  g_autoptr (GstBuffer) tail = gst_buffer_copy_region (last, GST_BUFFER_COPY_MEMORY, size_bytes - kept, kept);
+  if (!tail || !gst_buffer_map (tail, &map, GST_MAP_READ))
+    g_error ("the last sample cannot be read");
+  g_file_set_contents_full (tail_path, (gchar *) map.data, map.size, G_FILE_SET_CONTENTS_NONE, 0666, &error);
+  gst_buffer_unmap (tail, &map);
+  exit_on (error);
+}
+
+/* getrusage() would count what the parent process held before exec. */
+static guint64
+peak_resident_bytes (void)
+{
+  g_autoptr (GBytes) status = read_file ("/proc/self/status");
+  const gchar *line = strstr (g_bytes_get_data (status, NULL), "VmHWM:");
+
+  return line ? 1024 * g_ascii_strtoull (line + strlen ("VmHWM:"), NULL, 10) : 0;
+}
+
+static void
+run_once (const gchar *description)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstElement) pipeline = gst_parse_launch (description, &error);
+  exit_on (error);
+  g_autoptr (GstElement) in = gst_bin_get_by_name (GST_BIN (pipeline), "in");
+  g_autoptr (GstElement) out = gst_bin_get_by_name (GST_BIN (pipeline), "out");
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+
+  gst_bus_set_sync_handler (bus, on_message, NULL, NULL);
+  GstClockTime start = gst_util_get_timestamp ();
+  if (gst_element_set_state (pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
+    g_error ("the pipeline does not start");
+  if (n_trips > 0)
+    time_trips (in, out);
+  gst_message_unref (gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS));
+  gdouble seconds = seconds_since (start);
+
+  g_autoptr (GstStructure) run =
+      gst_structure_new ("run", "seconds", G_TYPE_DOUBLE, seconds, "peak-resident-bytes", G_TYPE_UINT64,
+                         peak_resident_bytes (), NULL);
+  print_structure (run);
+  if (tail_path)
+    save_tail (out);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GOptionContext) context = g_option_context_new ("PIPELINE");
+  g_autoptr (GError) error = NULL;
+
+  g_option_context_add_main_entries (context, options, NULL);
+  g_option_context_add_group (context, gst_init_get_option_group ());
+  g_option_context_parse (context, &argc, &argv, &error);
+  exit_on (error);
+  if (argc != 2 || (n_trips > 0 && !input_path)) {
+    g_printerr ("Give one pipeline, in quotes, and --input with --trips; see --help\n");
+    return EXIT_FAILURE;
+  }
+  for (gint run = 0; run < n_runs; run++) {
+    if (stale_path)
+      (void) remove (stale_path);
+    run_once (argv[1]);
+  }
+  return EXIT_SUCCESS;
+}

@@ -1,0 +1,185 @@
+"""The workloads: for each, the input, our pipeline, the same job in SciPy, and the targets on an H100.
+
+A new one takes a row of WORKLOADS, a SciPy function here, and an entry in the JOBS of each GPU peer.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy import fft, signal
+
+Array = NDArray[Any]
+
+# A format's NumPy type, and the axis that holds the parts of a complex integer.
+STORAGE: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
+    "u8": (np.uint8, ()),
+    "cu8": (np.uint8, (2,)),
+    "cs8": (np.int8, (2,)),
+    "s16": (np.int16, ()),
+    "f32": (np.float32, ()),
+    "cf32": (np.complex64, ()),
+}
+PSD = "cufftchunk size=4096 ! cufft window=hann ! cufftpower average=1024"
+PSD_SAMPLES = 4096 * 1024
+
+
+def noise(sample_format: str, *shape: int, seed: int = 1) -> Array:
+    """Uniform noise, as stored. Past 60 MB it repeats, out of step with any frame, which is faster to make."""
+    dtype, parts = STORAGE[sample_format]
+    count = math.prod(shape + parts)
+    size_bytes = min(count * np.dtype(dtype).itemsize, 60_000_008)
+    rng = np.random.default_rng(seed)
+    if np.issubdtype(dtype, np.integer):
+        return np.resize(np.frombuffer(rng.bytes(size_bytes), dtype), shape + parts)
+    return np.resize((rng.random(size_bytes // 4, np.float32) - np.float32(0.5)).view(dtype), shape)
+
+
+@cache
+def hann(size: int, real: type = np.float32) -> Array:
+    return signal.get_window("hann", size).astype(real)
+
+
+def complex_type(real: type) -> type:
+    return np.complex64 if real is np.float32 else np.complex128
+
+
+def widen(x: Array, real: type) -> Array:
+    return x.astype(complex_type(real) if np.iscomplexobj(x) else real, copy=False)
+
+
+# Each job takes the precision to work in and the stored frames. In double precision it is the reference
+# for our output, and in single precision the SciPy peer.
+
+
+def psd(real: type, x: Array) -> Array:
+    window = hann(4096, real)
+    weights = np.repeat(window, 2)
+    tiles = x.reshape(-1, 32, 32, 8192)  # 32 frames at a time stay in the cache.
+    sums: Array = np.zeros((len(tiles), 8192), real)
+    for average, tile in np.ndindex(len(tiles), 32):
+        z: Array = tiles[average, tile].astype(real)
+        if x.dtype == np.uint8:
+            z -= 127.5
+        z *= weights
+        z = fft.fft(z.view(complex_type(real)), overwrite_x=True).view(real)
+        sums[average] += np.einsum("ij,ij->j", z, z)
+    return (sums[:, ::2] + sums[:, 1::2]) / (1024 * (128 * window.sum()) ** 2)
+
+
+def stft(real: type, x: Array) -> Array:
+    window = hann(1024, real)
+    frames: Array = np.lib.stride_tricks.sliding_window_view(x.astype(real), 1024)[::256]
+    z = fft.rfft(frames * (window / (32768 * window.sum())))
+    power = z.real**2 + z.imag**2
+    power[:, 1:-1] *= 2
+    return 10 * np.log10(np.maximum(power, np.finfo(np.float32).tiny))
+
+
+def u8fft(real: type, x: Array) -> Array:
+    z = fft.rfft(x.reshape(-1, 1 << 18).astype(real) - 128).view(real)
+    z *= 0.1 / 128
+    return np.rint(z, out=z).clip(-128, 127, out=z).astype(np.int8)
+
+
+def pad2d(real: type, a: Array, b: Array) -> Array:
+    return fft.fft(fft.fft(widen(a + np.complex64(1j) * b, real), 1024), 1024, axis=1)
+
+
+def fft2(real: type, x: Array) -> Array:
+    return (fft.fft2 if np.iscomplexobj(x) else fft.rfft2)(widen(x, real))
+
+
+def conv2d(real: type, x: Array, operand: Array) -> Array:
+    z = fft.fft2(widen(x, real))
+    z *= operand
+    return fft.ifft2(z, overwrite_x=True)
+
+
+def ndsel(real: type, x: Array) -> Array:
+    kept = np.array([[fft.fft(widen(volume, real))[..., :16].copy() for volume in frame] for frame in x])
+    return fft.fftn(kept, axes=(1, 2, 3), overwrite_x=True)
+
+
+# Each comparison gives the error and the most that it may be.
+
+
+def compare_floats(got: Array, expected: Array) -> tuple[float, float]:
+    """The largest error over the RMS value. Single precision leaves a few 1e-6."""
+    return float(np.abs(got - expected).max() / np.sqrt(np.mean(np.abs(expected) ** 2))), 1e-4
+
+
+def compare_decibels(got: Array, expected: Array) -> tuple[float, float]:
+    """As powers, because a bin that nearly cancels has few digits in dB."""
+    return compare_floats(10 ** (got / 10.0), 10 ** (expected / 10))
+
+
+def compare_integers(got: Array, expected: Array) -> tuple[float, float]:
+    """The share of values that differ, as those near a tie may, and then only by one."""
+    difference = np.abs(got.astype(np.int16) - expected)
+    return (float(difference.mean()) if difference.max() <= 1 else math.inf), 1e-4
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    format: str
+    shape: tuple[int, ...]
+    pipeline: str  # {operand} stands for the operand's file; two inputs pass cufftcombine first
+    job: Callable[..., Array] | None = None  # its name is the key in the peers' JOBS
+    peer_frames: int = 0  # in one call of a GPU peer
+    must: float | None = None  # in GS/s; None asks only for the best peer's rate
+    goal: float | None = None
+    unit_frames: int = 1  # `job` takes multiples of this
+    compare: Callable[[Array, Array], tuple[float, float]] = compare_floats
+    n_inputs: int = 1
+    operand_shape: tuple[int, ...] | None = None
+    batch_frames: int = 0  # holds our chunks to this many frames
+
+    @property
+    def frame_samples(self) -> int:
+        return math.prod(self.shape)
+
+    def frames_in(self, n_samples: int) -> int:
+        """Whole units with about this many samples; at least one."""
+        return max(n_samples // (self.frame_samples * self.unit_frames), 1) * self.unit_frames
+
+    def operands(self) -> list[Array]:
+        return [noise("cf32", *self.operand_shape, seed=9)] if self.operand_shape else []
+
+    def peer_arguments(self, n_frames: int) -> list[Array]:
+        inputs = [noise(self.format, n_frames, *self.shape, seed=seed) for seed in range(self.n_inputs)]
+        return inputs + self.operands()
+
+
+def batch(sample_format: str, n_frames: int, shape: tuple[int, int]) -> Workload:
+    name = f"{'complex' if sample_format == 'cf32' else 'real'}{n_frames}"
+    pipeline = f"cufftchunk frames={n_frames} ! cufft"
+    return Workload(name, sample_format, shape, pipeline, fft2, n_frames, batch_frames=n_frames)
+
+
+STFT = "cufftchunk size=1024 hop=256 ! cufft window=hann ! cufftpower db=true"
+U8FFT = "cufftchunk size=262144 ! cufft ! cufftconvert format=cs8 scale=0.1"
+CONV2D = "cufft ! cufftmultiply by={operand} ! cuifft"
+
+MAIN = [
+    Workload("psd", "cu8", (), PSD, psd, 1 << 28, 400, 550, PSD_SAMPLES),
+    Workload("stft", "s16", (), STFT, stft, 1 << 27, 140, 200, 1024, compare_decibels),
+    Workload("u8fft", "u8", (), U8FFT, u8fft, 1 << 28, 145, 180, 1 << 18, compare_integers),
+    Workload("pad2d", "f32", (512, 512), "cufft size=1024x1024", pad2d, 128, 38, 60, n_inputs=2),
+    Workload("batch2d", "cf32", (256, 64), "cufft", fft2, 4480, 150, 170),
+    Workload("conv2d", "cf32", (64, 64), CONV2D, conv2d, 24768, 146, 170, operand_shape=(64, 64)),
+    Workload(
+        "ndsel", "cf32", (64, 128, 128, 128), "cufft ! cufftselect isel=x_freq=0:16", ndsel, 1, 170, 240
+    ),
+]
+BATCHES = [
+    batch(sample_format, n_frames, shape)
+    for sample_format in ("f32", "cf32")
+    for n_frames, shape in ((280, (256, 64)), (225, (256, 256)), (3096, (64, 64)))
+]
+WORKLOADS = {workload.name: workload for workload in MAIN + BATCHES}
