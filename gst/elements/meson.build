@@ -1,6 +1,10 @@
 elements_sources = files(
+  'filesink.c',
+  'filesrc.c',
   'plugin.c',
   'properties.c',
+  'readahead.c',
+  'upstream.c',
 )
 
 plugin = shared_library('gstcufft', elements_sources + formats_sources,

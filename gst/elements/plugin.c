@@ -5,6 +5,8 @@ static const struct {
   const gchar *name;
   GType (*get_type) (void);
 } elements[] = {
+  { "cufftfilesrc", gst_cufft_file_src_get_type },
+  { "cufftfilesink", gst_cufft_file_sink_get_type },
   { NULL, NULL },
 };
 

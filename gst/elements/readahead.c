@@ -1,0 +1,182 @@
+#include "elements/readahead.h"
+
+/* The allocator's memory may be pinned, which is dear: this bounds all reads under way, and any one buffer.
+ */
+#define MAX_AHEAD_BYTES ((gsize) 128 << 20)
+#define MAX_ALLOCATOR_BYTES ((gsize) 64 << 20)
+#define MIN_MAPPED_BYTES ((gsize) 1 << 30)
+
+typedef struct {
+  guint64 first;
+  gsize n_frames;
+  gboolean in_parallel;
+  GstAllocator *allocator;
+  GstAllocationParams params;
+
+  gboolean is_done;
+  GstMemory *memory;
+  GError *error;
+} Read;
+
+struct _GstCufftReadAhead {
+  const GstCufftReader *reader;
+  guint n_threads;
+  GThreadPool *threads; /* NULL with one */
+  GstAllocator *allocator;
+  GstAllocationParams params;
+  gsize wanted_bytes;
+  guint64 next, end;
+  GQueue reads;
+  GMutex lock; /* for Read.is_done */
+  GCond done;
+};
+
+static GstMemory *
+allocate (Read *read, gsize size_bytes)
+{
+  GstMemory *memory = read->allocator && size_bytes <= MAX_ALLOCATOR_BYTES
+                          ? gst_allocator_alloc (read->allocator, size_bytes, &read->params)
+                          : NULL;
+  gpointer data;
+
+  /* GStreamer's own allocator aborts when memory runs out. */
+  if (!memory && posix_memalign (&data, (read->params.align | 63) + 1, size_bytes) == 0)
+    memory = gst_memory_new_wrapped (0, data, size_bytes, 0, size_bytes, data, free);
+  return memory;
+}
+
+static void
+perform (gpointer data, gpointer user_data)
+{
+  Read *read = data;
+  GstCufftReadAhead *ahead = user_data;
+  const GstCufftReader *reader = ahead->reader;
+  gsize size_bytes = read->n_frames * reader->frame_bytes;
+  GstMapInfo map;
+
+  if (reader->frame_bytes >= MIN_MAPPED_BYTES && !reader->decode) {
+    read->memory = gst_cufft_reader_map (reader, read->first, read->n_frames, &read->error);
+  } else if ((read->memory = allocate (read, size_bytes)) &&
+             gst_memory_map (read->memory, &map, GST_MAP_WRITE)) {
+    gst_cufft_reader_read (reader, read->first, read->n_frames, map.data, read->in_parallel, &read->error);
+    gst_memory_unmap (read->memory, &map);
+  } else {
+    gst_cufft_fail (&read->error, "%s: there is no memory to read %zu bytes of it", reader->path, size_bytes);
+  }
+  g_mutex_lock (&ahead->lock);
+  read->is_done = TRUE;
+  if (ahead->threads)
+    g_cond_signal (&ahead->done);
+  g_mutex_unlock (&ahead->lock);
+}
+
+static void
+read_free (Read *read)
+{
+  gst_clear_object (&read->allocator);
+  g_clear_pointer (&read->memory, gst_memory_unref);
+  g_clear_error (&read->error);
+  g_free (read);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Read, read_free)
+
+/* Waits for the oldest read; NULL if there is none. */
+static Read *
+take_oldest (GstCufftReadAhead *ahead)
+{
+  Read *read = g_queue_pop_head (&ahead->reads);
+
+  g_mutex_lock (&ahead->lock);
+  while (read && !read->is_done)
+    g_cond_wait (&ahead->done, &ahead->lock);
+  g_mutex_unlock (&ahead->lock);
+  return read;
+}
+
+static void
+begin_reads (GstCufftReadAhead *ahead)
+{
+  gsize frame_bytes = ahead->reader->frame_bytes, n_frames = MAX (ahead->wanted_bytes / frame_bytes, 1);
+  /* A decoder's library reads one part at a time, and fastest in order. */
+  gsize most = ahead->threads && !ahead->reader->decode ? ahead->n_threads + 2 : 1;
+  gsize depth = CLAMP (MAX_AHEAD_BYTES / (n_frames * frame_bytes), 1, most);
+  const GstCufftRun *run;
+
+  while (ahead->reads.length < depth && (run = gst_cufft_reader_find_run (ahead->reader, ahead->next)) &&
+         MAX (ahead->next, run->first) < ahead->end) {
+    Read *read = g_new0 (Read, 1);
+    read->first = MAX (ahead->next, run->first);
+    read->n_frames = MIN (n_frames, MIN (ahead->end, run->first + run->n_frames) - read->first);
+    read->in_parallel = depth < ahead->n_threads || frame_bytes > ahead->wanted_bytes;
+    read->allocator = ahead->allocator ? gst_object_ref (ahead->allocator) : NULL;
+    read->params = ahead->params;
+    ahead->next = read->first + read->n_frames;
+    g_queue_push_tail (&ahead->reads, read);
+    if (depth > 1)
+      g_thread_pool_push (ahead->threads, read, NULL);
+    else
+      perform (read, ahead);
+  }
+}
+
+GstBuffer *
+gst_cufft_read_ahead_next (GstCufftReadAhead *ahead, GError **error)
+{
+  begin_reads (ahead);
+  g_autoptr (Read) read = take_oldest (ahead);
+
+  if (!read)
+    return NULL;
+  if (read->error) {
+    g_propagate_error (error, g_steal_pointer (&read->error));
+    return NULL;
+  }
+  GstBuffer *buffer = gst_buffer_new ();
+  gst_buffer_append_memory (buffer, g_steal_pointer (&read->memory));
+  GST_BUFFER_OFFSET (buffer) = read->first;
+  GST_BUFFER_OFFSET_END (buffer) = read->first + read->n_frames;
+  return buffer;
+}
+
+void
+gst_cufft_read_ahead_seek (GstCufftReadAhead *ahead, guint64 first, guint64 end)
+{
+  while (ahead->reads.length)
+    read_free (take_oldest (ahead));
+  ahead->next = first;
+  ahead->end = end;
+}
+
+void
+gst_cufft_read_ahead_set_memory (GstCufftReadAhead *ahead, GstAllocator *allocator,
+                                 const GstAllocationParams *params, gsize size_bytes)
+{
+  gst_object_replace ((GstObject **) &ahead->allocator, (GstObject *) allocator);
+  ahead->params = *params;
+  ahead->wanted_bytes = size_bytes;
+}
+
+GstCufftReadAhead *
+gst_cufft_read_ahead_new (const GstCufftReader *reader, guint n_threads)
+{
+  GstCufftReadAhead *ahead = g_new (GstCufftReadAhead, 1);
+
+  *ahead = (GstCufftReadAhead){ reader, n_threads, .end = G_MAXUINT64 };
+  g_mutex_init (&ahead->lock);
+  g_cond_init (&ahead->done);
+  if (n_threads > 1)
+    ahead->threads = g_thread_pool_new (perform, ahead, (gint) n_threads, FALSE, NULL);
+  return ahead;
+}
+
+void
+gst_cufft_read_ahead_free (GstCufftReadAhead *ahead)
+{
+  gst_cufft_read_ahead_seek (ahead, 0, 0);
+  if (ahead->threads)
+    g_thread_pool_free (ahead->threads, FALSE, TRUE);
+  gst_clear_object (&ahead->allocator);
+  g_mutex_clear (&ahead->lock);
+  g_cond_clear (&ahead->done);
+  g_free (ahead);
+}

@@ -1,0 +1,280 @@
+#include "formats/array.h"
+
+#include "formats/samples.h"
+#include "tensor/parallel.h"
+
+void
+gst_cufft_array_clear (GstCufftArrayShape *shape)
+{
+  while (shape->rank)
+    gst_cufft_axis_clear (&shape->dims[--shape->rank]);
+}
+
+GstCufftAxis *
+gst_cufft_array_add_dim (GstCufftArrayShape *shape, const gchar *name, guint64 size, GError **error)
+{
+  if (shape->rank == GST_CUFFT_MAX_DIMS) {
+    gst_cufft_refuse (error, "it has too many axes: the rank is limited to %d, and time", GST_CUFFT_MAX_RANK);
+    return NULL;
+  }
+  shape->dims[shape->rank] = (GstCufftAxis){ g_intern_string (name), .unit = "", .size = size, .step = 1 };
+  return &shape->dims[shape->rank++];
+}
+
+gboolean
+gst_cufft_array_name (GstCufftArrayShape *shape, const gchar *axes, GError **error)
+{
+  if (axes) {
+    g_auto (GStrv) names = gst_cufft_text_names ("axes", axes, error);
+    if (!names)
+      return FALSE;
+    if (g_strv_length (names) != shape->rank)
+      return gst_cufft_refuse (error, "axes=%s gives %u names, but the array has %u axes", axes,
+                               g_strv_length (names), shape->rank);
+    for (guint d = 0; d < shape->rank; d++)
+      shape->dims[d].name = g_intern_string (names[d]);
+  } else if (shape->rank && !shape->dims[0].name) {
+    g_autoptr (GstCufftInfo) frame = gst_cufft_info_new ((GstCufftFormat){ 0 });
+    const gsize sizes[GST_CUFFT_MAX_RANK] = { 0 };
+    guint n_streaming = shape->rank != 2;
+    gst_cufft_info_set_shape (frame, sizes, shape->rank - n_streaming);
+    for (guint d = 0; d < shape->rank; d++)
+      shape->dims[d].name = d < n_streaming ? frame->time.name : frame->axes[d - n_streaming].name;
+  }
+  return TRUE;
+}
+
+static gint
+find_dim (const GstCufftArrayShape *shape, const gchar *name)
+{
+  for (guint d = 0; d < shape->rank; d++)
+    if (g_str_equal (shape->dims[d].name, name))
+      return (gint) d;
+  return -1;
+}
+
+static void
+set_time (GstCufftInfo *info, const GstCufftAxis *dim)
+{
+  static const gchar *const seconds[] = { "s", "sec", "second", "seconds", NULL };
+
+  gst_cufft_axis_assign (&info->time, dim);
+  info->time.name = g_intern_string (GST_CUFFT_TIME);
+  info->time.size = dim->coords ? dim->size : 0;
+  g_clear_pointer (&info->time.labels, g_strfreev);
+  if (!dim->coords && dim->step > 0 && g_strv_contains (seconds, dim->unit))
+    gst_cufft_info_set_rate (info, 1 / dim->step);
+}
+
+GstCufftInfo *
+gst_cufft_array_describe (GstCufftArrayShape *shape, GstCufftFormat format, GError **error)
+{
+  g_autoptr (GstCufftInfo) info = gst_cufft_info_new (format);
+  gint time = find_dim (shape, GST_CUFFT_TIME), channel = find_dim (shape, GST_CUFFT_CHANNEL);
+  guint n_placed = 0;
+
+  if (time < 0)
+    time = find_dim (shape, "t");
+  info->has_time = time >= 0;
+  if (time >= 0) {
+    shape->order[n_placed++] = (guint) time;
+    set_time (info, &shape->dims[time]);
+  }
+  if (channel >= 0)
+    shape->order[n_placed++] = (guint) channel;
+  for (gint d = 0; d < (gint) shape->rank; d++)
+    if (d != time && d != channel)
+      shape->order[n_placed++] = (guint) d;
+
+  for (guint i = (guint) info->has_time; i < shape->rank; i++) {
+    const GstCufftAxis *dim = &shape->dims[shape->order[i]];
+    if ((gint) shape->order[i] == channel && dim->size == 1)
+      continue;
+    GstCufftAxis *axis = gst_cufft_info_insert_axis (info, info->rank, dim->name, dim->size, error);
+    if (!axis)
+      return NULL;
+    gst_cufft_axis_assign (axis, dim);
+  }
+  return gst_cufft_info_check (info, error) ? g_steal_pointer (&info) : NULL;
+}
+
+/* A gather goes in tiles, whose rows are dense in the source and whose columns are dense in the result. */
+#define TILE 64
+#define TILE_ITEMS ((gsize) TILE * TILE)
+
+typedef struct {
+  guint8 *to;
+  const guint8 *from;
+  guint rank, row_axis;
+  gsize sizes[GST_CUFFT_MAX_DIMS + 2], from_strides[GST_CUFFT_MAX_DIMS + 2];
+  gsize to_strides[GST_CUFFT_MAX_DIMS + 2], tile[GST_CUFFT_MAX_DIMS + 2];
+  gsize item_bytes;
+} Gather;
+
+/* Inlined, so that a constant `item_bytes` makes each copy one move. */
+GST_CUFFT_INLINE void
+copy_column (guint8 *to, const guint8 *from, gsize n_items, gsize stride, gsize item_bytes)
+{
+  for (gsize i = 0; i < n_items; i++)
+    memcpy (to + i * item_bytes, from + i * stride, item_bytes);
+}
+
+static void
+gather_tile (gsize tile, G_GNUC_UNUSED guint worker, gpointer data)
+{
+  const Gather *gather = data;
+  guint8 *to = gather->to;
+  const guint8 *from = gather->from;
+  guint last = gather->rank - 1;
+  gsize n_rows = 1, n_items = 1, stride = gather->from_strides[last];
+
+  for (guint a = gather->rank; a--;) {
+    gsize n_tiles = (gather->sizes[a] + gather->tile[a] - 1) / gather->tile[a];
+    gsize begin = tile % n_tiles * gather->tile[a], count = MIN (gather->tile[a], gather->sizes[a] - begin);
+    tile /= n_tiles;
+    to += begin * gather->to_strides[a];
+    from += begin * gather->from_strides[a];
+    if (a == last)
+      n_items = count;
+    else if (a == gather->row_axis)
+      n_rows = count;
+  }
+  for (; n_rows--; to += gather->to_strides[gather->row_axis], from += gather->from_strides[gather->row_axis])
+    if (stride == gather->item_bytes)
+      memcpy (to, from, n_items * stride);
+    else if (gather->item_bytes == 1)
+      copy_column (to, from, n_items, stride, 1);
+    else if (gather->item_bytes == 2)
+      copy_column (to, from, n_items, stride, 2);
+    else if (gather->item_bytes == 4)
+      copy_column (to, from, n_items, stride, 4);
+    else if (gather->item_bytes == 8)
+      copy_column (to, from, n_items, stride, 8);
+    else
+      copy_column (to, from, n_items, stride, gather->item_bytes);
+}
+
+void
+gst_cufft_array_gather (guint8 *to, const guint8 *from, guint rank, const gsize *sizes, const gsize *strides,
+                        gsize item_bytes)
+{
+  /* Axes of size 1 are left out, but for one in front, so that there is always an axis for the rows. */
+  Gather gather = { to, from, .rank = 1, .sizes = { 1 }, .item_bytes = item_bytes };
+  gsize n_tiles = 1, dense_bytes = item_bytes;
+
+  for (guint a = 0; a < rank; a++)
+    if (sizes[a] > 1) {
+      gather.sizes[gather.rank] = sizes[a];
+      gather.from_strides[gather.rank++] = strides[a];
+    }
+  guint last = gather.rank - 1;
+  for (guint a = 1; a < last; a++)
+    if (a == 1 || gather.from_strides[a] < gather.from_strides[gather.row_axis])
+      gather.row_axis = a;
+  gsize n_rows = MIN (gather.sizes[gather.row_axis], TILE_ITEMS / MIN (gather.sizes[last], TILE));
+  for (guint a = gather.rank; a--;) {
+    gather.tile[a] = a == last ? TILE_ITEMS / n_rows : a == gather.row_axis ? n_rows : 1;
+    gather.to_strides[a] = dense_bytes;
+    dense_bytes *= gather.sizes[a];
+    n_tiles *= (gather.sizes[a] + gather.tile[a] - 1) / gather.tile[a];
+  }
+  gst_cufft_parallel_for (n_tiles, gather_tile, &gather);
+}
+
+/* An array that is not stored as it is streamed. */
+typedef struct {
+  GstCufftArrayLayout layout;
+  GMappedFile *file; /* only if the order differs */
+  guint rank;
+  gsize sizes[GST_CUFFT_MAX_DIMS], strides[GST_CUFFT_MAX_DIMS]; /* in the stream's order */
+  guint64 end_bytes;
+} Stored;
+
+static void
+stored_free (gpointer data)
+{
+  Stored *stored = data;
+
+  g_clear_pointer (&stored->file, g_mapped_file_unref);
+  g_free (stored);
+}
+
+static gboolean
+decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to, GError **error)
+{
+  Stored part = *(const Stored *) reader->state;
+  guint64 offset_bytes = part.layout.offset_bytes;
+  gsize size_bytes = n_frames * reader->frame_bytes;
+
+  if (!part.file) {
+    if (!gst_cufft_reader_fetch (reader, offset_bytes + first * reader->frame_bytes, size_bytes, to, TRUE,
+                                 error))
+      return FALSE;
+  } else {
+    if (!gst_cufft_reader_check_size (reader, part.end_bytes, error))
+      return FALSE;
+    if (reader->info->has_time)
+      part.sizes[0] = n_frames;
+    const guint8 *from = (const guint8 *) g_mapped_file_get_contents (part.file) + offset_bytes;
+    gst_cufft_array_gather (to, from + first * part.strides[0], part.rank, part.sizes, part.strides,
+                            gst_cufft_format_bytes (part.layout.format));
+  }
+  if (part.layout.is_int64)
+    gst_cufft_samples_from_int64 (to, size_bytes / sizeof (gdouble), part.layout.is_unsigned,
+                                  part.layout.big_endian);
+  return TRUE;
+}
+
+/* Fills in the sizes and strides; TRUE if they are those of the stream. */
+static gboolean
+find_strides (Stored *stored, const GstCufftArrayShape *shape)
+{
+  gsize strides[GST_CUFFT_MAX_DIMS], item_bytes = gst_cufft_format_bytes (stored->layout.format);
+  gsize dense_bytes = item_bytes;
+  gboolean is_dense = TRUE;
+
+  for (guint i = 0; i < shape->rank; i++) {
+    guint d = stored->layout.is_fortran ? i : shape->rank - 1 - i;
+    strides[d] = dense_bytes;
+    dense_bytes *= shape->dims[d].size;
+  }
+  dense_bytes = item_bytes;
+  for (guint i = shape->rank; i--;) {
+    stored->sizes[i] = shape->dims[shape->order[i]].size;
+    stored->strides[i] = strides[shape->order[i]];
+    is_dense &= stored->sizes[i] == 1 || stored->strides[i] == dense_bytes;
+    dense_bytes *= stored->sizes[i];
+  }
+  return is_dense;
+}
+
+gboolean
+gst_cufft_array_open (GstCufftReader *reader, GstCufftArrayShape *shape, const GstCufftArrayLayout *layout,
+                      GError **error)
+{
+  reader->info = gst_cufft_array_describe (shape, layout->format, error);
+  if (!reader->info)
+    return FALSE;
+
+  guint64 n_frames = reader->info->has_time ? shape->dims[shape->order[0]].size : 1;
+  Stored stored = { *layout, .rank = shape->rank };
+  gboolean is_dense = find_strides (&stored, shape);
+  gst_cufft_reader_add_run (reader,
+                            (GstCufftRun){ .n_frames = n_frames, .offset_bytes = layout->offset_bytes },
+                            reader->size_bytes);
+  if (reader->warning && !is_dense)
+    return gst_cufft_refuse (error,
+                             "it is cut short at %" G_GUINT64_FORMAT " bytes, and in its order every "
+                             "frame lacks a part",
+                             reader->size_bytes);
+  if (!reader->runs->len || (is_dense && !layout->is_int64))
+    return TRUE;
+
+  stored.end_bytes = layout->offset_bytes + n_frames * gst_cufft_info_frame_bytes (reader->info);
+  if (!is_dense && !(stored.file = g_mapped_file_new_from_fd (reader->fd, FALSE, error)))
+    return FALSE;
+  reader->state = g_memdup2 (&stored, sizeof stored);
+  reader->free_state = stored_free;
+  reader->decode = decode;
+  return TRUE;
+}

@@ -1,0 +1,222 @@
+#include "formats/output.h"
+
+#include "formats/names.h"
+#include "tensor/parallel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A file system lets one write() at a time into a file, but page faults run side by side. They cost more a
+ * byte, so a mapping pays only for large buffers. */
+#define MIN_MAPPED_BYTES ((gsize) 4 << 20)
+#define PIECE_BYTES ((gsize) 256 << 10)
+
+static gboolean
+fail_with_errno (const gchar *path, GError **error)
+{
+  return gst_cufft_fail (error, "cannot write %s: %s", path, g_strerror (errno));
+}
+
+static gboolean
+is_standard_output (const gchar *path)
+{
+  return g_str_equal (path, "-") || g_str_equal (path, "/dev/stdout");
+}
+
+static gboolean
+check_location (GstCufftOutput *output, GError **error)
+{
+  struct stat status;
+  gboolean exists = stat (output->path, &status) == 0;
+
+  /* A descriptor's name may lead to a regular file, which is still not ours to replace. */
+  output->is_direct = is_standard_output (output->path) || g_str_has_prefix (output->path, "/dev/fd/") ||
+                      g_str_equal (output->path, "/dev/stderr") || (exists && !S_ISREG (status.st_mode));
+  if (is_standard_output (output->path))
+    return TRUE;
+  if (exists && S_ISDIR (status.st_mode))
+    return gst_cufft_refuse (error, "location=%s is a folder; give a file's name", output->path);
+  if (exists && access (output->path, W_OK) != 0)
+    return fail_with_errno (output->path, error);
+  if (output->is_direct)
+    return TRUE;
+
+  /* The file that a link leads to is replaced, not the link. */
+  g_autofree gchar *target = realpath (output->path, NULL);
+  if (target && g_file_test (output->path, G_FILE_TEST_IS_SYMLINK)) {
+    g_free (output->path);
+    output->path = g_steal_pointer (&target);
+  }
+  g_autofree gchar *folder = g_path_get_dirname (output->path);
+  return access (folder, W_OK | X_OK) == 0 || fail_with_errno (output->path, error);
+}
+
+GstCufftOutput *
+gst_cufft_output_new (const gchar *location, GError **error)
+{
+  g_autoptr (GstCufftOutput) output = g_new0 (GstCufftOutput, 1);
+
+  output->path = g_strdup (location);
+  output->fd = -1;
+  return check_location (output, error) ? g_steal_pointer (&output) : NULL;
+}
+
+void
+gst_cufft_output_free (GstCufftOutput *output)
+{
+  struct stat status;
+
+  if (output->work_path && (output->is_direct || (fstat (output->fd, &status) == 0 && !status.st_size)))
+    unlink (output->work_path);
+  if (output->fd >= 0)
+    close (output->fd);
+  g_free (output->work_path);
+  g_free (output->path);
+  g_free (output);
+}
+
+static gint
+open_direct (const gchar *path)
+{
+  return is_standard_output (path) ? fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                   : open (path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
+gboolean
+gst_cufft_output_open (GstCufftOutput *output, gboolean will_rewrite, GError **error)
+{
+  if (output->is_direct && will_rewrite)
+    return (output->fd = g_file_open_tmp ("gst-cufft-XXXXXX", &output->work_path, error)) >= 0;
+  if (output->is_direct)
+    return (output->fd = open_direct (output->path)) >= 0 || fail_with_errno (output->path, error);
+
+  g_autofree gchar *partial = g_strconcat (output->path, GST_CUFFT_PARTIAL, NULL);
+  struct stat older;
+  /* A new file, not a truncated one: the old one may be this job's input, or a link to something else. */
+  unlink (partial);
+  output->fd = open (partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (output->fd < 0)
+    return fail_with_errno (partial, error);
+  if (stat (output->path, &older) == 0)
+    fchmod (output->fd, (older.st_mode & 0777) | S_IRUSR | S_IWUSR);
+  output->work_path = g_steal_pointer (&partial);
+  return TRUE;
+}
+
+/* At `offset`, or with -1 wherever the descriptor stands. Sets errno. */
+static gboolean
+write_all (gint fd, off_t offset, const guint8 *data, gsize size_bytes)
+{
+  for (gsize at = 0; at < size_bytes;) {
+    gssize n_written = offset < 0 ? write (fd, data + at, size_bytes - at)
+                                  : pwrite (fd, data + at, size_bytes - at, offset + (off_t) at);
+    if (n_written >= 0)
+      at += (gsize) n_written;
+    else if (errno == EAGAIN)
+      g_poll (&(GPollFD){ fd, G_IO_OUT }, 1, -1);
+    else if (errno != EINTR)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+typedef struct {
+  guint8 *mapping;
+  gsize begin, end; /* of the new bytes in the mapping */
+  const guint8 *data;
+} Copy;
+
+static void
+copy_piece (gsize piece, G_GNUC_UNUSED guint worker, gpointer data)
+{
+  const Copy *copy = data;
+  gsize page = piece * PIECE_BYTES, begin = MAX (page, copy->begin),
+        end = MIN (page + PIECE_BYTES, copy->end);
+
+  /* One call in place of a fault for each page. */
+  madvise (copy->mapping + page, end - page, MADV_POPULATE_WRITE);
+  memcpy (copy->mapping + begin, copy->data + (begin - copy->begin), end - begin);
+}
+
+/* FALSE if the space cannot be reserved or mapped; write() then does the work, or tells why not. */
+static gboolean
+write_mapped (gint fd, guint64 offset_bytes, const guint8 *data, gsize size_bytes)
+{
+  Copy copy = { .begin = offset_bytes % PIECE_BYTES, .data = data };
+
+  copy.end = copy.begin + size_bytes;
+  if (fallocate (fd, 0, (off_t) offset_bytes, (off_t) size_bytes) != 0)
+    return FALSE;
+  copy.mapping =
+      mmap (NULL, copy.end, PROT_WRITE | PROT_READ, MAP_SHARED, fd, (off_t) (offset_bytes - copy.begin));
+  if (copy.mapping == MAP_FAILED)
+    return FALSE;
+  gst_cufft_parallel_for ((copy.end + PIECE_BYTES - 1) / PIECE_BYTES, copy_piece, &copy);
+  munmap (copy.mapping, copy.end);
+  return TRUE;
+}
+
+gboolean
+gst_cufft_output_append (GstCufftOutput *output, gconstpointer data, gsize size_bytes, GError **error)
+{
+  if (!output->work_path)
+    return write_all (output->fd, -1, data, size_bytes) || fail_with_errno (output->path, error);
+  if ((size_bytes >= MIN_MAPPED_BYTES && write_mapped (output->fd, output->size_bytes, data, size_bytes)) ||
+      gst_cufft_output_rewrite (output, output->size_bytes, data, size_bytes, error)) {
+    output->size_bytes += size_bytes;
+    return TRUE;
+  }
+  if (ftruncate (output->fd, (off_t) output->size_bytes) != 0)
+    GST_WARNING ("cannot cut %s back to its whole frames: %s", output->work_path, g_strerror (errno));
+  return FALSE;
+}
+
+gboolean
+gst_cufft_output_rewrite (GstCufftOutput *output, guint64 offset_bytes, gconstpointer data, gsize size_bytes,
+                          GError **error)
+{
+  return write_all (output->fd, (off_t) offset_bytes, data, size_bytes) ||
+         fail_with_errno (output->work_path, error);
+}
+
+static gboolean
+copy_out (GstCufftOutput *output, GError **error)
+{
+  g_autoptr (GMappedFile) file = g_mapped_file_new (output->work_path, FALSE, error);
+  if (!file)
+    return FALSE;
+
+  gint fd = open_direct (output->path);
+  if (fd < 0)
+    return fail_with_errno (output->path, error);
+  gboolean is_written = write_all (fd, -1, (const guint8 *) g_mapped_file_get_contents (file),
+                                   g_mapped_file_get_length (file)) ||
+                        fail_with_errno (output->path, error);
+  close (fd);
+  return is_written;
+}
+
+gboolean
+gst_cufft_output_commit (GstCufftOutput *output, GError **error)
+{
+  struct stat own, named;
+
+  if (output->is_direct)
+    return !output->work_path || copy_out (output, error);
+  if (fstat (output->fd, &own) != 0 || stat (output->work_path, &named) != 0 || own.st_ino != named.st_ino)
+    return gst_cufft_fail (error,
+                           "%s was removed or replaced while it was written; give each sink a location "
+                           "of its own",
+                           output->work_path);
+  /* A network file system may report a failed write only now. */
+  gint fd = output->fd;
+  output->fd = -1;
+  if (close (fd) != 0 || rename (output->work_path, output->path) != 0)
+    return fail_with_errno (output->path, error);
+  g_clear_pointer (&output->work_path, g_free);
+  return TRUE;
+}

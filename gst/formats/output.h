@@ -1,0 +1,31 @@
+/* A file being written: NAME.partial, which becomes NAME when it is committed. What is not a regular file
+ * ("-" for standard output, a FIFO, a device) is written directly. One thread at a time; calls block on the
+ * file. */
+#pragma once
+
+#include "tensor/error.h"
+
+typedef struct {
+  gchar *path;
+  gchar *work_path; /* the file behind `fd`; NULL if that is `path`, and after the commit */
+  gint fd;          /* -1 until it is opened */
+  gboolean is_direct;
+  guint64 size_bytes; /* appended so far */
+} GstCufftOutput;
+
+/* Checks that `location` can be written, and touches nothing. */
+GstCufftOutput *gst_cufft_output_new (const gchar *location, GError **error);
+
+/* Leaves NAME.partial if there was no commit, unless it is empty. */
+void gst_cufft_output_free (GstCufftOutput *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftOutput, gst_cufft_output_free)
+
+/* With `will_rewrite`, a direct output goes to a temporary file, which the commit copies out. */
+gboolean gst_cufft_output_open (GstCufftOutput *output, gboolean will_rewrite, GError **error);
+
+/* A regular file gains all of `data` or none of it. */
+gboolean gst_cufft_output_append (GstCufftOutput *output, gconstpointer data, gsize size_bytes,
+                                  GError **error);
+gboolean gst_cufft_output_rewrite (GstCufftOutput *output, guint64 offset_bytes, gconstpointer data,
+                                   gsize size_bytes, GError **error);
+gboolean gst_cufft_output_commit (GstCufftOutput *output, GError **error);

@@ -1,0 +1,73 @@
+#include "formats/values.h"
+
+#include "formats/numbers.h"
+#include "formats/reader.h"
+#include "formats/samples.h"
+
+/* Enough for the most numbers that text may hold, each complex and with all its digits. */
+#define MAX_TEXT_BYTES ((guint64) 64 * GST_CUFFT_MAX_TEXT_VALUES)
+
+static gboolean
+load_text (GstCufftValues *values, const GstCufftReader *reader, GError **error)
+{
+  if (reader->size_bytes > MAX_TEXT_BYTES)
+    return gst_cufft_refuse (error, "it is past the limit of 1 GiB of text; save it as .npy");
+
+  g_autofree gchar *text = g_try_malloc0 (reader->size_bytes + 1);
+  if (!text)
+    return gst_cufft_fail (error, "there is no memory to read it");
+  if (!gst_cufft_reader_fetch (reader, 0, reader->size_bytes, text, FALSE, error))
+    return FALSE;
+  if (strlen (text) != reader->size_bytes)
+    return gst_cufft_refuse (error, "it is neither UTF-8 text nor named as an array file is, such as .npy");
+  return gst_cufft_numbers_parse (values, text, error);
+}
+
+static gboolean
+load_array (GstCufftValues *values, const GstCufftReader *reader, GError **error)
+{
+  const GstCufftInfo *info = reader->info;
+  gsize n_frames = 0, frame_parts = gst_cufft_info_frame_samples (info) * (info->format.is_complex ? 2 : 1);
+
+  if (reader->warning)
+    return gst_cufft_refuse (error, "%s", reader->warning);
+  if (info->rank + (guint) info->has_time > GST_CUFFT_MAX_RANK)
+    return gst_cufft_refuse (error, "it has too many axes: the rank is limited to %d", GST_CUFFT_MAX_RANK);
+  if (reader->runs->len > 1)
+    return gst_cufft_refuse (error, "it is a recording in %u parts; give a single one", reader->runs->len);
+  const GstCufftRun *run = gst_cufft_reader_find_run (reader, 0);
+  n_frames = run->n_frames;
+
+  g_autofree guint8 *stored = g_try_malloc_n (n_frames, reader->frame_bytes);
+  g_autofree gdouble *data = g_try_malloc_n (n_frames, frame_parts * sizeof (gdouble));
+  if (!stored || !data)
+    return gst_cufft_fail (error, "there is no memory to read it");
+  if (reader->decode ? !reader->decode (reader, run->first, n_frames, stored, error)
+                     : !gst_cufft_reader_fetch (reader, run->offset_bytes, n_frames * reader->frame_bytes,
+                                                stored, TRUE, error))
+    return FALSE;
+  for (gsize i = 0; i < n_frames * frame_parts; i++)
+    data[i] = (gst_cufft_samples_get (info->format, stored, i) - info->zero) * info->scale;
+
+  if (info->has_time)
+    values->shape[values->rank++] = n_frames;
+  for (guint a = 0; a < info->rank; a++)
+    values->shape[values->rank++] = info->axes[a].size;
+  values->is_complex = info->format.is_complex;
+  values->data = g_steal_pointer (&data);
+  return TRUE;
+}
+
+gboolean
+gst_cufft_values_load (GstCufftValues *values, const gchar *path, GError **error)
+{
+  g_autoptr (GstCufftReader) reader = gst_cufft_reader_open (path, &(GstCufftReadOptions){ 0 }, error);
+
+  *values = (GstCufftValues){ 0 };
+  if (!reader)
+    return FALSE;
+  if (reader->info ? load_array (values, reader, error) : load_text (values, reader, error))
+    return TRUE;
+  g_prefix_error (error, "%s: ", path);
+  return FALSE;
+}
