@@ -33,6 +33,8 @@ static const Field info_fields[] = {
   { "rate", NUMBER, INFO (rate) },
   { "time", FLAG, INFO (has_time) },
   { "signal", FLAG, INFO (is_signal) },
+  { "spectrum-gain", NUMBER, INFO (dropped_gains[0]) },
+  { "density-gain", NUMBER, INFO (dropped_gains[1]) },
   { "center-frequency", NUMBER, INFO (center_frequency) },
   { NULL },
 };

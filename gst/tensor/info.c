@@ -76,9 +76,11 @@ gst_cufft_info_new (GstCufftFormat format)
 {
   GstCufftInfo *info = g_atomic_rc_box_new0 (GstCufftInfo);
 
-  *info = (GstCufftInfo){
-    .format = format, .scale = 1, .has_time = TRUE, .time = plain_axis (GST_CUFFT_TIME, 0)
-  };
+  *info = (GstCufftInfo){ .format = format,
+                          .scale = 1,
+                          .dropped_gains = { 1, 1 },
+                          .has_time = TRUE,
+                          .time = plain_axis (GST_CUFFT_TIME, 0) };
   return info;
 }
 
@@ -135,6 +137,25 @@ gst_cufft_info_set_rate (GstCufftInfo *info, gdouble rate)
   info->time.size = 0;
   info->time.step = 1 / rate;
   info->time.unit = "s";
+}
+
+void
+gst_cufft_info_keep_every (GstCufftInfo *info, guint64 first, guint64 every)
+{
+  GstCufftAxis *time = &info->time;
+
+  info->rate /= (gdouble) every;
+  time->start += (gdouble) first * time->step;
+  time->step = info->rate > 0 ? 1 / info->rate : time->step * (gdouble) every;
+  if (!time->coords)
+    return;
+  gsize size = first < time->size ? (time->size - first - 1) / every + 1 : 0;
+  gdouble *coords = g_new (gdouble, size);
+  for (gsize i = 0; i < size; i++)
+    coords[i] = gst_cufft_axis_coord (time, first + i * every);
+  gst_cufft_axis_clear (time);
+  time->size = size;
+  time->coords = size ? g_bytes_new_take (coords, size * sizeof *coords) : NULL;
 }
 
 void

@@ -48,6 +48,9 @@ typedef struct {
   /* The coordinates of frame 0, 1, ... With a rate, `step` is its reciprocal. `size` counts only `coords`. */
   GstCufftAxis time;
 
+  /* What the spectrum axes that have been dropped add to a power's scale, by GstCufftScaling; else 1. */
+  gdouble dropped_gains[2];
+
   gdouble center_frequency; /* in Hz; added to the frequencies of the axis `t` */
   GstStructure *metadata;   /* a file's attributes, carried to the writer unread; or NULL */
 } GstCufftInfo;
@@ -64,6 +67,9 @@ void gst_cufft_info_set_signal (GstCufftInfo *info, gboolean is_signal);
 
 /* Sets a rate above 0, and with it the step and unit of `time`. */
 void gst_cufft_info_set_rate (GstCufftInfo *info, gdouble rate);
+
+/* Gives `time` the rate and coordinates of each `every`-th frame from `first` on. */
+void gst_cufft_info_keep_every (GstCufftInfo *info, guint64 first, guint64 every);
 
 /* Gives the frame these sizes, with default names and coordinates 0, 1, ... */
 void gst_cufft_info_set_shape (GstCufftInfo *info, const gsize *sizes, guint rank);

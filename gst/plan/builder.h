@@ -1,0 +1,70 @@
+/* The planner's state: the passes made so far, and the open one that operations are being fused into. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct {
+  GstCufftPlan *plan;
+  const GstCufftTarget *target;
+
+  /* Until a pass is emitted, its slots are indices of the plan's storages. */
+  GstCufftPass open;
+  gboolean is_complex; /* of the value after the open pass's last step */
+  gdouble gain;        /* a factor still to be applied, which waits for a table to ride on */
+  gdouble bound;       /* on the value's magnitude, before `gain`; infinite for float input */
+  gboolean allows_half;
+} GstCufftBuilder;
+
+/* Where a pass puts a frame. */
+typedef struct {
+  GstCufftFormat format;
+  guint innermost;     /* a bit for each dimension that goes behind the others */
+  const gsize *padded; /* the sizes, if zeros follow the values; or NULL */
+} GstCufftPlace;
+
+void gst_cufft_builder_init (GstCufftBuilder *builder, const GstCufftChain *chain,
+                             const GstCufftTarget *target);
+
+/* Shares memory between intermediates that never meet, and adds up what the plan needs. */
+void gst_cufft_builder_finish (GstCufftBuilder *builder);
+
+/* The size of the value along `dim`. */
+static inline gsize
+gst_cufft_builder_size (const GstCufftBuilder *builder, guint dim)
+{
+  return builder->open.dims[dim].store.size;
+}
+
+/* Starts a new open pass, of `rank` dimensions, that reads `input`. The last one must have been emitted. */
+void gst_cufft_builder_open (GstCufftBuilder *builder, GstCufftInput input, guint rank, const gsize *sizes);
+
+/* TRUE if the open pass would only copy an array that lies as `place` says, whatever its format. */
+gboolean gst_cufft_builder_lies_as (const GstCufftBuilder *builder, GstCufftPlace place);
+
+/* TRUE if the values lie as `place` says, in its format, with nothing left to do. */
+gboolean gst_cufft_builder_is_stored (const GstCufftBuilder *builder, GstCufftPlace place);
+
+/* Emits the open pass, and opens one that reads its output. Returns the pass, until the next is emitted. */
+GstCufftPlanned *gst_cufft_builder_store (GstCufftBuilder *builder, GstCufftPlace place);
+
+/* The same into the most fitting floats, unless the open pass has no steps. */
+void gst_cufft_builder_close (GstCufftBuilder *builder);
+
+/* Adds a copy of `pass` to the plan. */
+GstCufftPlanned *gst_cufft_builder_emit (GstCufftBuilder *builder, const GstCufftPass *pass);
+
+/* New scratch for frames of these sizes. */
+GstCufftArray gst_cufft_builder_scratch (GstCufftBuilder *builder, GstCufftPlace place, guint rank,
+                                         const gsize *sizes);
+
+/* Closes the open pass first if it is full. */
+void gst_cufft_builder_step (GstCufftBuilder *builder, GstCufftStep step);
+void gst_cufft_builder_table (GstCufftBuilder *builder, GstCufftStepKind kind, const GstCufftTable *table);
+void gst_cufft_builder_take (GstCufftBuilder *builder, guint dim, const GstCufftMap *map);
+
+/* Adds the step v * gain + zero, if it changes anything. */
+void gst_cufft_builder_apply_gain (GstCufftBuilder *builder, gdouble zero);
+
+/* Adds the TRANSFORM operations at the start of `ops`, and returns how many; 0 on failure. */
+guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops,
+                                    GError **error);

@@ -1,0 +1,109 @@
+/* Operations: what elements ask for, as plain data. An element's operations make a stage, and the stages of a
+ * row, behind a source, make a chain. */
+#pragma once
+
+#include "plan/table.h"
+
+typedef enum {
+  GST_CUFFT_OP_TAKE,      /* keeps `map` along `axis` */
+  GST_CUFFT_OP_DETREND,   /* subtracts the mean over `axes` */
+  GST_CUFFT_OP_TRANSFORM, /* along `axis`, padded to `length`, unnormalised; then keeps `map` */
+  GST_CUFFT_OP_AFFINE,    /* v * scale + zero */
+  GST_CUFFT_OP_MULTIPLY,  /* by `table` */
+  GST_CUFFT_OP_MASK,      /* zeroes where `table` is 0 */
+  GST_CUFFT_OP_EDGE,      /* zeroes the padding at a stream's ends, in frames cut along `axis` */
+  GST_CUFFT_OP_POWER,
+  GST_CUFFT_OP_MAGNITUDE,
+  GST_CUFFT_OP_DECIBEL, /* scale * log10 (v) */
+  GST_CUFFT_OP_SUM,     /* over `axes`, which keep one position */
+  GST_CUFFT_OP_AVERAGE, /* over frames, and then in decibels if `scale` is not 0; it ends a chain */
+  GST_CUFFT_OP_STORE,   /* rounds to the stage's output format */
+  GST_CUFFT_OP_BEGIN,   /* the planner's own: a stage starts */
+} GstCufftOpKind;
+
+typedef struct _GstCufftStage GstCufftStage;
+
+/* Axes count as in the stage's input. */
+typedef struct {
+  GstCufftOpKind kind;
+  guint axis;
+  guint axes; /* a bit each */
+  GstCufftMap map;
+  GstCufftTable table;
+  gsize length;
+  gboolean inverse, real;
+  gdouble scale, zero;
+  const GstCufftStage *stage; /* set by the planner */
+} GstCufftOp;
+
+/* Reference counted, and immutable once shared, but for `clips`. */
+struct _GstCufftStage {
+  GstCufftInfo *in, *out;
+  GArray *ops;
+  guint dropped;     /* a bit for each input axis that the output lacks; it has one position by then */
+  gboolean computes; /* FALSE if it only moves samples, which then stay as they are stored */
+  gboolean is_double;
+  gboolean allows_half; /* intermediates may be kept in half precision */
+
+  GstCufftAverage average; /* with an AVERAGE operation */
+  gint64 group_frames;
+
+  /* The frames that come out; its list is NULL and its size 0 if all do. With `zeroed`, the others come out
+   * too, through that stage. */
+  GstCufftMap frames;
+  GstCufftStage *zeroed;
+
+  gsize clips; /* atomic: the values that STORE has saturated */
+};
+
+/* A stage that changes nothing yet. */
+GstCufftStage *gst_cufft_stage_new (const GstCufftInfo *in);
+GstCufftStage *gst_cufft_stage_ref (GstCufftStage *stage);
+void gst_cufft_stage_unref (GstCufftStage *stage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftStage, gst_cufft_stage_unref)
+
+/* Takes the map and the table of `op`. */
+void gst_cufft_stage_add (GstCufftStage *stage, GstCufftOp op);
+
+/* Says that the stage does arithmetic, in this precision, and gives floats. */
+void gst_cufft_stage_compute (GstCufftStage *stage, gboolean is_double, gboolean gives_complex);
+
+/* Removes these input axes from the output. Once a stage, after its last use of the output's axes. */
+void gst_cufft_stage_drop (GstCufftStage *stage, guint axes);
+
+/* An array that owns its operations. */
+GArray *gst_cufft_ops_new (void);
+
+/* How a chunk's frames lie in memory. Frames may overlap. */
+typedef struct {
+  GstCufftInfo *info; /* the frames' axes, and the format in which they are stored */
+  gsize strides[GST_CUFFT_MAX_RANK];
+  gsize step_bytes; /* from one frame to the next */
+  gsize span_bytes; /* from a frame's first byte to past its last */
+} GstCufftLayout;
+
+/* Frames in C order, one behind the other. The layout borrows `info`. */
+GstCufftLayout gst_cufft_layout_dense (GstCufftInfo *info);
+
+typedef struct {
+  GstCufftLayout inputs[2]; /* the second only with `combine`, and then both are dense */
+  GstCufftCombine combine;
+  gsize hop; /* positions from one frame to the next along the axis of an EDGE operation */
+  GPtrArray *stages;
+} GstCufftChain;
+
+/* Fills `chain` with `parent` and then `stage`, if there is one. Every `every`-th frame of the parent is
+ * kept. */
+void gst_cufft_chain_extend (GstCufftChain *chain, const GstCufftChain *parent, GstCufftStage *stage,
+                             gsize every);
+void gst_cufft_chain_clear (GstCufftChain *chain);
+
+/* The last stage, or NULL. */
+GstCufftStage *gst_cufft_chain_last (const GstCufftChain *chain);
+const GstCufftInfo *gst_cufft_chain_output (const GstCufftChain *chain);
+
+static inline guint
+gst_cufft_chain_count_inputs (const GstCufftChain *chain)
+{
+  return chain->combine ? 2 : 1;
+}

@@ -1,0 +1,63 @@
+/* The planner: turns a chain into the passes that one device runs for each chunk. */
+#pragma once
+
+#include "plan/op.h"
+
+typedef enum {
+  GST_CUFFT_STORAGE_INPUT, /* storage 0 and 1 */
+  GST_CUFFT_STORAGE_OUTPUT,
+  GST_CUFFT_STORAGE_CONSTANT, /* `bytes` */
+  GST_CUFFT_STORAGE_SCRATCH,  /* `frame_bytes` for each frame */
+  GST_CUFFT_STORAGE_PARTIALS, /* `frame_bytes` for each run of an average */
+} GstCufftStorageKind;
+
+/* Memory that passes read and write. */
+typedef struct {
+  GstCufftStorageKind kind;
+  gsize frame_bytes;
+  GBytes *bytes;
+} GstCufftStorage;
+
+typedef struct {
+  GstCufftPass pass;
+  guint n_slots;
+  guint storage_of_slot[GST_CUFFT_MAX_SLOTS];
+  gsize *clips; /* the stage's count, if the pass counts clips */
+} GstCufftPlanned;
+
+typedef struct {
+  GArray *passes;       /* of GstCufftPlanned; none if the input is the output as it lies */
+  GArray *storages;     /* of GstCufftStorage */
+  gsize working_bytes;  /* a frame: scratch, output, and an allowance for the transform library's own */
+  gsize constant_bytes; /* a chunk: tables and carries */
+} GstCufftPlan;
+
+/* What the planner knows of a device. */
+typedef struct {
+  gboolean (*fuses) (gpointer device, const GstCufftPass *pass);
+  gpointer device;
+  gboolean has_half; /* half-precision intermediates make it faster */
+  /* 0, or the frame will go through the device in slabs of this many bytes. Then a tile must fit in one, and
+   * no step between two transforms has an operand. */
+  gsize slab_bytes;
+} GstCufftTarget;
+
+/* The chain must outlive the plan. */
+GstCufftPlan *gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target, GError **error);
+void gst_cufft_plan_free (GstCufftPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftPlan, gst_cufft_plan_free)
+
+/* The bytes that a device needs for one tile of `pass`: in, out, and the allowance. */
+gsize gst_cufft_plan_tile_bytes (const GstCufftPass *pass);
+
+static inline GstCufftPlanned *
+gst_cufft_plan_pass (const GstCufftPlan *plan, guint index)
+{
+  return &g_array_index (plan->passes, GstCufftPlanned, index);
+}
+
+static inline GstCufftStorage *
+gst_cufft_plan_storage (const GstCufftPlan *plan, guint index)
+{
+  return &g_array_index (plan->storages, GstCufftStorage, index);
+}

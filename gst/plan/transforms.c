@@ -1,0 +1,330 @@
+/* The route of each transform: fused into the open pass, left to the device's library, or split in two. */
+#include "plan/builder.h"
+#include "plan/edit.h"
+
+#include <math.h>
+
+/* A selection that keeps this share or less ends its pass, so that later transforms skip what it dropped. */
+#define WORTH_A_PASS 0.25
+#define MAX_BARE_RANK 3
+
+static gboolean add_one (GstCufftBuilder *builder, const GstCufftOp *op, GError **error);
+
+static gsize
+input_size (const GstCufftOp *op)
+{
+  return op->real && op->inverse ? op->length / 2 + 1 : op->length;
+}
+
+static gsize
+largest_factor (gsize n)
+{
+  for (gsize p = 2; p * p <= n; p++)
+    while (n % p == 0 && n > p)
+      n /= p;
+  return n;
+}
+
+/* Transform libraries want a work area as large as the data, or for a length with a large prime factor two
+ * arrays of up to four times that length. */
+static gsize
+work_area_bytes (const GstCufftPass *pass, gsize tile_bytes)
+{
+  gsize factor = 1;
+
+  for (guint s = 0; s < pass->n_steps; s++)
+    if (pass->steps[s].kind == GST_CUFFT_STEP_TRANSFORM &&
+        largest_factor (pass->dims[pass->steps[s].dim].length) > 127)
+      factor = 8;
+  return factor * tile_bytes;
+}
+
+static gsize
+complex_tile_bytes (const GstCufftPass *pass)
+{
+  gsize size_bytes = gst_cufft_format_bytes (gst_cufft_format_float (pass->is_double, TRUE));
+
+  for (guint d = 1; d < pass->rank; d++)
+    if (gst_cufft_pass_transformed (pass) & 1u << d)
+      size_bytes *= pass->dims[d].length;
+  return size_bytes;
+}
+
+gsize
+gst_cufft_plan_tile_bytes (const GstCufftPass *pass)
+{
+  gsize size_bytes = complex_tile_bytes (pass);
+  return 2 * size_bytes + (pass->kind == GST_CUFFT_PASS_BARE ? work_area_bytes (pass, size_bytes) : 0);
+}
+
+static gboolean
+fits_slab (const GstCufftBuilder *builder, const GstCufftPass *pass)
+{
+  return !builder->target->slab_bytes || gst_cufft_plan_tile_bytes (pass) <= builder->target->slab_bytes;
+}
+
+static void
+append_transform (GstCufftPass *pass, guint d, const GstCufftOp *op, gboolean is_complex, gboolean with_map)
+{
+  pass->dims[d].length = op->length;
+  pass->dims[d].store = with_map ? op->map : gst_cufft_map_all (op->map.extent);
+  pass->steps[pass->n_steps++] = (GstCufftStep){ GST_CUFFT_STEP_TRANSFORM, is_complex, .dim = d,
+                                                 .inverse = op->inverse, .real = op->real };
+}
+
+/* Whether the steps behind the open pass's first transform can stand between two transforms. */
+static gboolean
+can_follow (const GstCufftBuilder *builder, const GstCufftOp *op)
+{
+  const GstCufftPass *pass = &builder->open;
+  const GstCufftStep *first = pass->steps, *end = pass->steps + pass->n_steps;
+  const GstCufftDim *dim = &pass->dims[op->axis];
+  gboolean pads = input_size (op) != dim->store.size;
+
+  while (first < end && first->kind != GST_CUFFT_STEP_TRANSFORM)
+    first++;
+  if (first == end)
+    return TRUE;
+  if (!builder->is_complex || !gst_cufft_map_is_all (&dim->store))
+    return FALSE;
+  if (gst_cufft_pass_transformed (pass) & 1u << op->axis) {
+    if (dim->length != op->length || op->real != (first->real && first->dim == op->axis))
+      return FALSE;
+  } else if (op->real && first->real) {
+    return FALSE;
+  }
+  for (const GstCufftStep *step = first; step < end; step++) {
+    if (step->kind == GST_CUFFT_STEP_TRANSFORM) {
+      const GstCufftMap *store = &pass->dims[step->dim].store;
+      if ((step->real && step->inverse) || (gdouble) store->size <= WORTH_A_PASS * (gdouble) store->extent)
+        return FALSE;
+      continue;
+    }
+    if (pads || !step->is_complex ||
+        (step->kind != GST_CUFFT_STEP_AFFINE &&
+         (builder->target->slab_bytes ||
+          (step->kind != GST_CUFFT_STEP_MULTIPLY && step->kind != GST_CUFFT_STEP_MASK))))
+      return FALSE;
+    for (guint d = 1; d < pass->rank; d++)
+      if (step->operand.strides[d] && !gst_cufft_map_is_all (&pass->dims[d].store))
+        return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+would_fuse (const GstCufftBuilder *builder, GstCufftPass *pass, const GstCufftOp *op)
+{
+  append_transform (pass, op->axis, op, builder->is_complex, !op->map.list);
+  return fits_slab (builder, pass) && builder->target->fuses (builder->target->device, pass);
+}
+
+static gboolean
+fuses_alone (const GstCufftBuilder *builder, const GstCufftOp *op)
+{
+  GstCufftPass pass = builder->open;
+
+  pass.n_steps = 0;
+  for (guint d = 0; d < pass.rank; d++)
+    pass.dims[d] = gst_cufft_dim_plain (pass.dims[d].store.size);
+  return would_fuse (builder, &pass, op);
+}
+
+static gboolean
+try_fused (GstCufftBuilder *builder, const GstCufftOp *op)
+{
+  GstCufftPass pass = builder->open;
+
+  if (pass.n_steps + 2 > GST_CUFFT_MAX_STEPS || !can_follow (builder, op) || !would_fuse (builder, &pass, op))
+    return FALSE;
+  builder->bound *=
+      (gdouble) (op->real && op->inverse ? op->length : gst_cufft_builder_size (builder, op->axis));
+  builder->open = pass;
+  builder->is_complex = gst_cufft_step_gives_complex (&pass.steps[pass.n_steps - 1]);
+  if (op->map.list)
+    gst_cufft_builder_take (builder, op->axis, &op->map);
+  return TRUE;
+}
+
+/* The library's pass for `n_ops` transforms, with all other dimensions as one, and no arrays yet. */
+static GstCufftPass
+bare_pass (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops, guint dims)
+{
+  GstCufftPass pass = { GST_CUFFT_PASS_BARE, builder->open.is_double, .rank = 2 + n_ops, .gain = 1 };
+  gsize n_lines = 1;
+
+  for (guint d = 1; d < builder->open.rank; d++)
+    n_lines *= dims & 1u << d ? 1 : gst_cufft_builder_size (builder, d);
+  pass.dims[0] = gst_cufft_dim_plain (1);
+  pass.dims[1] = gst_cufft_dim_plain (n_lines);
+  pass.loads_complex = !ops[0].real || ops[0].inverse;
+  for (guint i = 0; i < n_ops; i++) {
+    guint d = 2 + (guint) __builtin_popcount (dims & ((1u << ops[i].axis) - 1));
+    pass.dims[d].load = gst_cufft_map_all (input_size (&ops[i]));
+    append_transform (&pass, d, &ops[i], i || pass.loads_complex, FALSE);
+  }
+  return pass;
+}
+
+static gboolean
+try_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
+{
+  gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 };
+  guint dims = 0, rank = builder->open.rank;
+
+  for (guint d = 0; d < rank; d++)
+    sizes[d] = gst_cufft_builder_size (builder, d);
+  for (guint i = 0; i < n_ops; i++) {
+    dims |= 1u << ops[i].axis;
+    sizes[ops[i].axis] = input_size (&ops[i]);
+  }
+  GstCufftPass pass = bare_pass (builder, ops, n_ops, dims);
+  if (!fits_slab (builder, &pass))
+    return FALSE;
+
+  /* A real inverse destroys its input, and real input must be aligned like complex input. */
+  gboolean gives_real = ops[n_ops - 1].real && ops[n_ops - 1].inverse;
+  GstCufftPlace place = { gst_cufft_format_float (pass.is_double, pass.loads_complex), dims, sizes };
+  const GstCufftArray *input = &builder->open.inputs[0].array;
+  gboolean is_foreign = gst_cufft_plan_storage (builder->plan, input->slot)->kind == GST_CUFFT_STORAGE_INPUT;
+  if (!gst_cufft_builder_is_stored (builder, place) ||
+      (is_foreign && (gives_real || input->strides[0] % (pass.is_double ? 16 : 8))))
+    gst_cufft_builder_store (builder, place);
+  pass.inputs[0] =
+      (GstCufftInput){ gst_cufft_pass_dense_array (&pass, input->slot, input->format, FALSE), 0, 1 };
+
+  for (guint i = 0; i < n_ops; i++) {
+    sizes[ops[i].axis] = ops[i].map.extent;
+    builder->bound *= (gdouble) ops[i].length;
+  }
+  place.format.is_complex = !gives_real;
+  GstCufftArray output = gst_cufft_builder_scratch (builder, place, rank, sizes);
+  pass.output = gst_cufft_pass_dense_array (&pass, output.slot, output.format, TRUE);
+  gst_cufft_builder_emit (builder, &pass);
+  builder->plan->working_bytes =
+      MAX (builder->plan->working_bytes,
+           work_area_bytes (&pass, complex_tile_bytes (&pass)) * pass.dims[1].length);
+
+  gst_cufft_builder_open (builder, (GstCufftInput){ output, 0, 1 }, rank, sizes);
+  for (guint i = 0; i < n_ops; i++)
+    gst_cufft_builder_take (builder, ops[i].axis, &ops[i].map);
+  return TRUE;
+}
+
+/* Reads the dense array of the open pass in another shape. */
+static void
+reshape (GstCufftBuilder *builder, guint rank, const gsize *sizes)
+{
+  GstCufftInput input = builder->open.inputs[0];
+  gssize stride = (gssize) gst_cufft_format_bytes (input.array.format);
+
+  memset (input.array.strides, 0, sizeof input.array.strides);
+  for (guint d = rank; d--; stride *= (gssize) sizes[d])
+    input.array.strides[d] = stride;
+  gst_cufft_builder_open (builder, input, rank, sizes);
+}
+
+/* With n = n1 * n2, index i1 * n2 + i2 and bin k1 + n1 * k2: transforms along i1, a twiddle by k1 * i2, and
+ * transforms along i2, stored transposed. A real inverse is the real part of the complex inverse of its half
+ * spectrum with the paired bins doubled. */
+static gboolean
+add_split (GstCufftBuilder *builder, const GstCufftOp *op, GError **error)
+{
+  enum { OUTER = 1, FIRST, SECOND, INNER, RANK };
+  gsize n = op->length, n1 = (gsize) sqrt ((gdouble) n), sizes[GST_CUFFT_MAX_DIMS] = { 0 };
+  guint rank = builder->open.rank;
+
+  while (n % n1)
+    n1--;
+  if (n1 == 1)
+    return gst_cufft_refuse (error,
+                             "a transform's length has the prime factor %zu, which cannot be split to fit "
+                             "memory-limit: raise the limit, or pad with size to a length of small factors",
+                             n);
+  if (op->real && op->inverse) {
+    gsize n_bins = gst_cufft_builder_size (builder, op->axis);
+    gdouble *weights = g_new (gdouble, n_bins);
+    for (gsize k = 0; k < n_bins; k++)
+      weights[k] = k == 0 || 2 * k == n ? 1 : 2;
+    GstCufftTable table = gst_cufft_table_along (op->axis, weights, n_bins);
+    gst_cufft_builder_table (builder, GST_CUFFT_STEP_MULTIPLY, &table);
+    g_bytes_unref (table.values);
+  }
+
+  gsize split[RANK] = { 1, 1, n1, n / n1, 1 };
+  for (guint d = 0; d < rank; d++) {
+    sizes[d] = d == op->axis ? n : gst_cufft_builder_size (builder, d);
+    split[d < op->axis ? OUTER : INNER] *= d == op->axis ? 1 : sizes[d];
+  }
+  GstCufftPlace place = { gst_cufft_format_float (builder->open.is_double, builder->is_complex), 0, sizes };
+  if (!gst_cufft_builder_lies_as (builder, place))
+    gst_cufft_builder_store (builder, place);
+  reshape (builder, RANK, split);
+
+  for (guint d = FIRST; d <= SECOND; d++) {
+    GstCufftOp part = { op->kind, d, .map = gst_cufft_map_all (split[d]), .length = split[d],
+                        .inverse = op->inverse };
+    if (!add_one (builder, &part, error))
+      return FALSE;
+    if (d == FIRST)
+      gst_cufft_builder_step (
+          builder, (GstCufftStep){ GST_CUFFT_STEP_TWIDDLE, .dim = d, .inverse = op->inverse, .period = n });
+  }
+  gst_cufft_builder_store (builder, (GstCufftPlace){ gst_cufft_format_float (builder->open.is_double, TRUE),
+                                                     1u << FIRST | 1u << INNER });
+  reshape (builder, rank, sizes);
+  if (op->real && op->inverse)
+    builder->is_complex = builder->open.loads_complex = builder->open.inputs[0].array.format.is_complex =
+        FALSE;
+
+  const GstCufftMap bins = gst_cufft_map_range (n, 0, 1, op->map.extent);
+  gst_cufft_builder_take (builder, op->axis, &bins);
+  gst_cufft_builder_take (builder, op->axis, &op->map);
+  return TRUE;
+}
+
+static gboolean
+add_one (GstCufftBuilder *builder, const GstCufftOp *op, GError **error)
+{
+  if (try_fused (builder, op))
+    return TRUE;
+  if (fuses_alone (builder, op)) {
+    gst_cufft_builder_close (builder);
+    if (try_fused (builder, op))
+      return TRUE;
+  }
+  return try_bare (builder, op, 1) || add_split (builder, op, error);
+}
+
+/* Whether the library should take these transforms together: it must take one of them anyway, they are along
+ * the innermost dimensions, and no selection would spare the later ones much. */
+static gboolean
+suit_library (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
+{
+  guint dims = 0, real_dim = 0;
+  gboolean all_fuse = TRUE;
+
+  for (guint i = 0; i < n_ops; i++) {
+    if (i + 1 < n_ops && (gdouble) ops[i].map.size <= WORTH_A_PASS * (gdouble) ops[i].map.extent)
+      return FALSE;
+    dims |= 1u << ops[i].axis;
+    real_dim = ops[i].real ? ops[i].axis : real_dim;
+    all_fuse &= fuses_alone (builder, &ops[i]);
+  }
+  for (guint d = (guint) g_bit_nth_lsf (dims, -1); d < builder->open.rank; d++)
+    if (!(dims & 1u << d) && gst_cufft_builder_size (builder, d) > 1)
+      return FALSE;
+  return !all_fuse && n_ops <= MAX_BARE_RANK && (!real_dim || dims >> real_dim == 1);
+}
+
+guint
+gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops, GError **error)
+{
+  guint n_run = 1;
+
+  while (n_run < n_ops && ops[n_run].kind == GST_CUFFT_OP_TRANSFORM)
+    n_run++;
+  if (n_run > 1 && suit_library (builder, ops, n_run) && try_bare (builder, ops, n_run))
+    return n_run;
+  return add_one (builder, ops, error) ? 1 : 0;
+}
