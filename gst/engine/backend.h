@@ -40,6 +40,9 @@ typedef struct {
   gpointer (*stream_new) (gpointer device, GError **error);
   /* Queues a copy between any two of host memory and this back end's devices. */
   gboolean (*copy) (gpointer stream, gpointer to, gconstpointer from, gsize size_bytes, GError **error);
+  /* Makes later work on `stream` wait for what has been queued on `earlier`, which any thread may be using.
+   */
+  gboolean (*follow) (gpointer stream, gpointer earlier, GError **error);
   /* Blocks until the stream is idle. `spin` spends a core to learn of it sooner. */
   gboolean (*finish) (gpointer stream, gboolean spin, GError **error);
 } GstCufftBackend;

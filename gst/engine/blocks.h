@@ -15,7 +15,8 @@ typedef struct {
 /* Ordinary memory with a NULL back end; otherwise the device's own, or pinned. Never freed. */
 GstCufftBlocks *gst_cufft_blocks_new (const GstCufftBackend *backend, gpointer device, gboolean pinned);
 
-/* Idle blocks are freed rather than let all blocks together pass the sum of the budgets, or a small floor. */
+/* Idle blocks are freed rather than let all blocks together pass the sum of the budgets. With no budget, few
+ * are kept. */
 void gst_cufft_blocks_add_budget (GstCufftBlocks *blocks, gssize size_bytes);
 
 /* A block aligned to 64 bytes or more, with any contents. */
@@ -23,5 +24,5 @@ GstCufftBlock *gst_cufft_blocks_take (GstCufftBlocks *blocks, gsize size_bytes, 
 void gst_cufft_block_give (GstCufftBlock *block);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftBlock, gst_cufft_block_give)
 
-/* The most that has been allocated at once, idle blocks included. */
+/* The most that has been allocated at once since there last was no budget, idle blocks included. */
 gsize gst_cufft_blocks_peak (GstCufftBlocks *blocks);

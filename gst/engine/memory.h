@@ -4,7 +4,7 @@
 
 #include "engine/device.h"
 
-/* Host memory that `device` reads fastest. */
+/* Host memory that `device` reads fastest, or large memory if it is too much to pin. */
 GstMemory *gst_cufft_memory_new_host (GstCufftDevice *device, gsize size_bytes, GError **error);
 
 /* Memory where `device` computes. If mapping it fails, the error is posted on `element`. */
@@ -15,15 +15,35 @@ GstMemory *gst_cufft_memory_new_resident (GstCufftDevice *device, gsize size_byt
  * (NULL: the user's cache folder), whose space is reserved first. */
 GstMemory *gst_cufft_memory_new_large (gsize size_bytes, const gchar *scratch, GError **error);
 
+/* Makes the bytes of lazy memory, on the host. */
+typedef GstMemory *(*GstCufftFetchFunc) (gpointer data, GError **error);
+
+/* Read-only memory whose bytes are made when it is first mapped. If that fails, the error is posted on
+ * `element`. */
+GstMemory *gst_cufft_memory_new_lazy (gsize size_bytes, GstCufftFetchFunc fetch, gpointer data,
+                                      GDestroyNotify destroy, gpointer element);
+
+/* The `data` of lazy memory that `fetch` makes, if `memory` is all of it; else NULL. */
+gpointer gst_cufft_memory_peek_lazy (GstMemory *memory, GstCufftFetchFunc fetch);
+
+/* Where memory that is made here and is not lazy starts, for its maker to fill. */
+gchar *gst_cufft_memory_address (GstMemory *memory);
+
 /* The device that holds `memory`, and where; NULL for any memory that is not on a device. */
 GstCufftDevice *gst_cufft_memory_locate (GstMemory *memory, gchar **address);
 
-/* Copies between any two memories, and waits for it. A NULL `from` writes zeros. */
+/* Copies from any memory into one that is made here and not yet handed on, and waits for it. A NULL `from`
+ * writes zeros. */
 gboolean gst_cufft_memory_copy (GstMemory *to, gsize to_offset, GstMemory *from, gsize from_offset,
                                 gsize size_bytes, GError **error);
 
 /* An allocator of gst_cufft_memory_new_host(), to offer upstream. It returns NULL when memory runs out. */
 GstAllocator *gst_cufft_allocator_new (GstCufftDevice *device);
+
+/* The buffer size that suits the device of such an allocator; 0 for any other, or NULL. It is not offered as
+ * the size of a pool, because filesrc would then push whole pool buffers of which it has filled only
+ * `blocksize`. */
+gsize gst_cufft_allocator_good_bytes (GstAllocator *allocator);
 
 /* Meta APIs that no buffer carries. In an ALLOCATION answer they say that the next element takes memory that
  * lies on a device, or that it takes deferred chunks. */

@@ -1,0 +1,192 @@
+#include "engine/gather.h"
+
+static gsize
+count_frames (const GstCufftGather *gather, gsize size_bytes)
+{
+  if (!gather->span_bytes || size_bytes < gather->span_bytes)
+    return 0;
+  return (size_bytes - gather->span_bytes) / gather->step_bytes + 1;
+}
+
+static gsize
+good_bytes (const GstCufftGather *gather)
+{
+  return gst_cufft_pool_lead (gather->pool)->traits.host_chunk_bytes;
+}
+
+/* The frames of a full chunk: at least as many new bytes as it shares with the next. */
+static gsize
+full_frames (const GstCufftGather *gather)
+{
+  gsize n_frames = MAX (MAX (good_bytes (gather), gather->span_bytes) / gather->step_bytes, 1);
+  return gather->pool->max_frames ? MIN (n_frames, gather->pool->max_frames) : n_frames;
+}
+
+static void
+push_chunk (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize n_frames)
+{
+  const GstCufftChunk chunk = { { gst_memory_ref (memory) }, { offset }, n_frames };
+  g_queue_push_tail (&gather->chunks, g_memdup2 (&chunk, sizeof chunk));
+}
+
+static void
+drop_held (GstCufftGather *gather)
+{
+  g_clear_pointer (&gather->held, gst_memory_unref);
+  gather->begin = gather->end = 0;
+  gather->is_foreign = FALSE;
+}
+
+gsize
+gst_cufft_gather_count_waiting (const GstCufftGather *gather)
+{
+  return count_frames (gather, gather->end - gather->begin);
+}
+
+void
+gst_cufft_gather_cut (GstCufftGather *gather)
+{
+  gsize n_frames = gst_cufft_gather_count_waiting (gather);
+
+  if (!n_frames)
+    return;
+  push_chunk (gather, gather->held, gather->begin, n_frames);
+  gather->begin += n_frames * gather->step_bytes;
+  if (gather->begin > gather->end) {
+    gather->skip_bytes += gather->begin - gather->end;
+    gather->begin = gather->end;
+  }
+}
+
+/* Chunks that were cut from the held memory stay as they are, since it is only ever appended to. If it is
+ * full, what is left moves to new memory with room for `capacity_bytes`, on `holder` if that is not NULL. */
+static gboolean
+append (GstCufftGather *gather, GstMemory *from, gsize offset, gsize size_bytes, gsize capacity_bytes,
+        GstCufftDevice *holder, GError **error)
+{
+  gsize held_bytes = gather->end - gather->begin;
+
+  if (!size_bytes)
+    return TRUE;
+  if (!gather->held || gather->is_foreign || gather->end + size_bytes > gather->held->size) {
+    capacity_bytes = MAX (capacity_bytes, held_bytes + size_bytes);
+    g_autoptr (GstMemory) fresh =
+        holder ? gst_cufft_memory_new_resident (holder, capacity_bytes, NULL, error)
+        : capacity_bytes > 16 * good_bytes (gather)
+            ? gst_cufft_memory_new_large (capacity_bytes, gather->pool->scratch, error)
+            : gst_cufft_memory_new_host (gst_cufft_pool_lead (gather->pool), capacity_bytes, error);
+    if (!fresh ||
+        (held_bytes && !gst_cufft_memory_copy (fresh, 0, gather->held, gather->begin, held_bytes, error)))
+      return FALSE;
+    drop_held (gather);
+    gather->held = g_steal_pointer (&fresh);
+    gather->end = held_bytes;
+  }
+  gather->end += size_bytes;
+  return gst_cufft_memory_copy (gather->held, gather->end - size_bytes, from, offset, size_bytes, error);
+}
+
+static gboolean
+add_to_everything (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize size_bytes, GError **error)
+{
+  gsize total_bytes = gather->end - gather->begin + size_bytes;
+
+  if (total_bytes > GST_CUFFT_MAX_FRAME_BYTES || gather->expected_bytes > GST_CUFFT_MAX_FRAME_BYTES)
+    return gst_cufft_refuse (error, "size=-1: the stream is past the limit of 2^40 bytes a frame");
+  if (gather->held || size_bytes != gather->expected_bytes)
+    return append (gather, memory, offset, size_bytes,
+                   total_bytes <= gather->expected_bytes ? gather->expected_bytes : 2 * total_bytes, NULL,
+                   error);
+  gather->held = gst_memory_ref (memory);
+  gather->is_foreign = TRUE;
+  gather->begin = offset;
+  gather->end = offset + size_bytes;
+  return TRUE;
+}
+
+/* `memory` holds at least one span from `offset` on. */
+static gboolean
+add_large (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize size_bytes, GstCufftDevice *holder,
+           GError **error)
+{
+  gsize held_bytes = gather->end - gather->begin, end = offset + size_bytes,
+        seam_bytes = 2 * gather->span_bytes;
+
+  if (held_bytes) {
+    gsize n_started = (held_bytes - 1) / gather->step_bytes + 1;
+    gsize needed_bytes = (n_started - 1) * gather->step_bytes + gather->span_bytes;
+    if (!append (gather, memory, offset, needed_bytes - MIN (needed_bytes, held_bytes), 0, holder, error))
+      return FALSE;
+    push_chunk (gather, gather->held, gather->begin, n_started);
+    offset += n_started * gather->step_bytes - held_bytes;
+  }
+  drop_held (gather);
+
+  gsize n_frames = offset < end ? count_frames (gather, end - offset) : 0;
+  if (n_frames)
+    push_chunk (gather, memory, offset, n_frames);
+  offset += n_frames * gather->step_bytes;
+  gather->skip_bytes = offset - MIN (offset, end);
+  return append (gather, memory, offset, end - MIN (offset, end), seam_bytes, holder, error);
+}
+
+gboolean
+gst_cufft_gather_add (GstCufftGather *gather, GstMemory *memory, gsize size_bytes, GError **error)
+{
+  gsize offset = MIN (gather->skip_bytes, size_bytes);
+  gchar *address;
+
+  gather->skip_bytes -= offset;
+  size_bytes -= offset;
+  if (!size_bytes)
+    return TRUE;
+  if (!gather->span_bytes)
+    return add_to_everything (gather, memory, offset, size_bytes, error);
+
+  GstCufftDevice *holder = memory ? gst_cufft_memory_locate (memory, &address) : NULL;
+  if (memory && size_bytes >= gather->span_bytes && (holder || size_bytes >= good_bytes (gather) / 4))
+    return add_large (gather, memory, offset, size_bytes, holder, error);
+
+  gsize n_full = full_frames (gather);
+  gsize capacity_bytes =
+      MAX ((n_full - 1) * gather->step_bytes, good_bytes (gather)) + gather->span_bytes + size_bytes;
+  if (!append (gather, memory, offset, size_bytes, capacity_bytes, holder, error))
+    return FALSE;
+  if (gst_cufft_gather_count_waiting (gather) >= n_full)
+    gst_cufft_gather_cut (gather);
+  return TRUE;
+}
+
+gboolean
+gst_cufft_gather_pop (GstCufftGather *gather, GstCufftChunk *chunk)
+{
+  GstCufftChunk *next = g_queue_peek_head (&gather->chunks);
+
+  if (!next)
+    return FALSE;
+  *chunk = *next;
+  if (!gather->pool->max_frames || next->n_frames <= gather->pool->max_frames) {
+    g_free (g_queue_pop_head (&gather->chunks));
+    return TRUE;
+  }
+  gst_memory_ref (chunk->inputs[0]);
+  chunk->n_frames = gather->pool->max_frames;
+  next->n_frames -= chunk->n_frames;
+  next->offsets[0] += chunk->n_frames * gather->step_bytes;
+  return TRUE;
+}
+
+void
+gst_cufft_gather_drop_last (GstCufftGather *gather, gsize size_bytes)
+{
+  gather->end -= MIN (size_bytes, gather->end - gather->begin);
+}
+
+void
+gst_cufft_gather_clear (GstCufftGather *gather)
+{
+  for (GstCufftChunk *chunk; (chunk = g_queue_pop_head (&gather->chunks)); g_free (chunk))
+    gst_cufft_chunk_clear (chunk);
+  drop_held (gather);
+  gather->skip_bytes = 0;
+}

@@ -1,0 +1,31 @@
+/* One chunk on its way through a prepared row: upload, passes and download, on one stream of one member. */
+#pragma once
+
+#include "engine/row.h"
+
+typedef struct _GstCufftJob GstCufftJob;
+
+typedef struct {
+  GstCufftRow *row;
+  GstCufftChunk chunk;     /* taken */
+  gpointer element;        /* posts progress, and errors in mapping the result; it outlives the job's run */
+  gboolean stays_resident; /* the result is not downloaded */
+  gboolean is_inline;      /* it runs on the calling thread */
+
+  /* Where the row ends in an average. */
+  gint64 carried;        /* see GstCufftGroups */
+  gboolean flush;        /* likewise; the chunk may then be empty */
+  GstCufftJob *previous; /* the job whose carry this one goes on from, or NULL */
+} GstCufftJobRequest;
+
+/* Blocks until a member has room. Jobs that follow each other must be started in order. */
+GstCufftJob *gst_cufft_job_start (const GstCufftJobRequest *request);
+GstCufftJob *gst_cufft_job_ref (GstCufftJob *job);
+void gst_cufft_job_unref (GstCufftJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftJob, gst_cufft_job_unref)
+
+/* The frames of the result; known from the start. */
+gsize gst_cufft_job_count_output (const GstCufftJob *job);
+
+/* Blocks until the job has ended, and takes its result, which is NULL if it has no frames. Once a job. */
+gboolean gst_cufft_job_finish (GstCufftJob *job, GstMemory **result, GError **error);

@@ -1,0 +1,313 @@
+#include "engine/memory.h"
+#include "engine/host.h"
+
+#include <sys/mman.h>
+
+#define MAX_RECYCLED_BYTES ((gsize) 128 << 20)
+/* Below this, upstream's buffers are copied into a chunk anyway, so they need not be pinned. */
+#define MIN_OFFERED_BYTES ((gsize) 64 << 10)
+
+/* A share has only `base`; the rest is its parent's. */
+typedef struct {
+  GstMemory base;
+  gchar *address;
+  GstCufftBlock *block;   /* NULL for a mapping, and for lazy memory */
+  GstCufftDevice *device; /* where `address` is not the host's */
+
+  /* Of memory that is lazy or on a device. */
+  GstCufftFetchFunc fetch;
+  gpointer data;
+  GDestroyNotify destroy;
+  GWeakRef element;
+  GMutex lock;
+  gboolean was_fetched;
+  GstMemory *fetched;
+  GstMapInfo fetched_map;
+} Memory;
+
+G_DECLARE_FINAL_TYPE (GstCufftAllocator, gst_cufft_allocator, GST_CUFFT, ALLOCATOR, GstAllocator)
+
+struct _GstCufftAllocator {
+  GstAllocator parent;
+  GstCufftDevice *device;
+};
+
+G_DEFINE_TYPE (GstCufftAllocator, gst_cufft_allocator, GST_TYPE_ALLOCATOR)
+
+static gpointer
+owner_new (G_GNUC_UNUSED gpointer unused)
+{
+  GstAllocator *allocator = gst_cufft_allocator_new (NULL);
+
+  GST_OBJECT_FLAG_SET (allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC | GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  return allocator;
+}
+
+/* The allocator that all of this memory belongs to. */
+static GstAllocator *
+owner (void)
+{
+  static GOnce once = G_ONCE_INIT;
+  return g_once (&once, owner_new, NULL);
+}
+
+static Memory *
+root_of (GstMemory *memory)
+{
+  return memory->allocator != owner () ? NULL : (Memory *) (memory->parent ? memory->parent : memory);
+}
+
+static Memory *
+memory_new (gchar *address, gsize size_bytes)
+{
+  Memory *memory = g_new0 (Memory, 1);
+
+  gst_memory_init (&memory->base, 0, owner (), NULL, size_bytes, 0, 0, size_bytes);
+  memory->address = address;
+  return memory;
+}
+
+static Memory *
+memory_new_block (GstCufftBlocks *blocks, gsize size_bytes, GError **error)
+{
+  GstCufftBlock *block = gst_cufft_blocks_take (blocks, size_bytes, error);
+  Memory *memory = block ? memory_new (block->address, size_bytes) : NULL;
+
+  if (memory)
+    memory->block = block;
+  return memory;
+}
+
+/* Read-only, so that whoever writes gets a copy, and the device's bytes cannot go stale. */
+static void
+make_lazy (Memory *memory, GstCufftFetchFunc fetch, gpointer data, gpointer element)
+{
+  GST_MINI_OBJECT_FLAG_SET (memory, GST_MEMORY_FLAG_READONLY);
+  memory->fetch = fetch;
+  memory->data = data;
+  g_weak_ref_init (&memory->element, element);
+  g_mutex_init (&memory->lock);
+}
+
+static void
+memory_free (G_GNUC_UNUSED GstAllocator *allocator, GstMemory *base)
+{
+  Memory *memory = (Memory *) base;
+
+  if (memory->block)
+    gst_cufft_block_give (memory->block);
+  else if (memory->address)
+    munmap (memory->address, base->maxsize);
+  if (memory->fetched) {
+    gst_memory_unmap (memory->fetched, &memory->fetched_map);
+    gst_memory_unref (memory->fetched);
+  }
+  if (memory->destroy)
+    memory->destroy (memory->data);
+  if (memory->fetch) {
+    g_weak_ref_clear (&memory->element);
+    g_mutex_clear (&memory->lock);
+  }
+  g_free (memory);
+}
+
+static gpointer
+memory_map (GstMemory *base, G_GNUC_UNUSED gsize size_bytes, G_GNUC_UNUSED GstMapFlags flags)
+{
+  Memory *memory = root_of (base);
+  g_autoptr (GError) error = NULL;
+
+  if (!memory->fetch)
+    return memory->address;
+  g_mutex_lock (&memory->lock);
+  if (!memory->was_fetched && (memory->fetched = memory->fetch (memory->data, &error)))
+    gst_memory_map (memory->fetched, &memory->fetched_map, GST_MAP_READ);
+  memory->was_fetched = TRUE;
+  g_mutex_unlock (&memory->lock);
+
+  g_autoptr (GstElement) element = error ? g_weak_ref_get (&memory->element) : NULL;
+  if (element)
+    gst_cufft_error_post (element, error);
+  return memory->fetched_map.data;
+}
+
+static void
+memory_unmap (G_GNUC_UNUSED GstMemory *base)
+{
+}
+
+static GstMemory *
+memory_share (GstMemory *base, gssize offset, gssize size_bytes)
+{
+  Memory *share = g_new0 (Memory, 1);
+
+  gst_memory_init (&share->base, GST_MEMORY_FLAG_READONLY, owner (), &root_of (base)->base, base->maxsize, 0,
+                   base->offset + offset, size_bytes < 0 ? base->size - offset : (gsize) size_bytes);
+  return &share->base;
+}
+
+static GstMemory *
+allocator_alloc (GstAllocator *allocator, gsize size_bytes, GstAllocationParams *params)
+{
+  if (size_bytes < MIN_OFFERED_BYTES || params->align > 63 || params->prefix || params->padding)
+    return gst_allocator_alloc (NULL, size_bytes, params);
+  return gst_cufft_memory_new_host (GST_CUFFT_ALLOCATOR (allocator)->device, size_bytes, NULL);
+}
+
+static void
+gst_cufft_allocator_class_init (GstCufftAllocatorClass *klass)
+{
+  GST_ALLOCATOR_CLASS (klass)->alloc = allocator_alloc;
+  GST_ALLOCATOR_CLASS (klass)->free = memory_free;
+}
+
+static void
+gst_cufft_allocator_init (GstCufftAllocator *self)
+{
+  self->parent.mem_type = "GstCufftMemory";
+  self->parent.mem_map = memory_map;
+  self->parent.mem_unmap = memory_unmap;
+  self->parent.mem_share = memory_share;
+}
+
+GstAllocator *
+gst_cufft_allocator_new (GstCufftDevice *device)
+{
+  GstCufftAllocator *self = gst_object_ref_sink (g_object_new (gst_cufft_allocator_get_type (), NULL));
+
+  self->device = device;
+  return &self->parent;
+}
+
+gsize
+gst_cufft_allocator_good_bytes (GstAllocator *allocator)
+{
+  return GST_CUFFT_IS_ALLOCATOR (allocator) ? GST_CUFFT_ALLOCATOR (allocator)->device->traits.host_chunk_bytes
+                                            : 0;
+}
+
+GstMemory *
+gst_cufft_memory_new_large (gsize size_bytes, const gchar *scratch, GError **error)
+{
+  gchar *address = gst_cufft_host_map (size_bytes, scratch, error);
+  return address ? &memory_new (address, size_bytes)->base : NULL;
+}
+
+GstMemory *
+gst_cufft_memory_new_host (GstCufftDevice *device, gsize size_bytes, GError **error)
+{
+  if (size_bytes > MAX_RECYCLED_BYTES)
+    return gst_cufft_memory_new_large (size_bytes, NULL, error);
+  return (GstMemory *) memory_new_block (device->host_blocks, size_bytes, error);
+}
+
+static GstMemory *
+download (gpointer data, GError **error)
+{
+  Memory *memory = data;
+  g_autoptr (GstMemory) copy = gst_cufft_memory_new_host (memory->device, memory->base.maxsize, error);
+
+  return copy && gst_cufft_device_copy (memory->device, gst_cufft_memory_address (copy), memory->address,
+                                        memory->base.maxsize, error)
+             ? g_steal_pointer (&copy)
+             : NULL;
+}
+
+GstMemory *
+gst_cufft_memory_new_resident (GstCufftDevice *device, gsize size_bytes, gpointer element, GError **error)
+{
+  Memory *memory = memory_new_block (device->own_blocks, size_bytes, error);
+
+  if (memory && !device->traits.is_host) {
+    memory->device = device;
+    make_lazy (memory, download, memory, element);
+  }
+  return (GstMemory *) memory;
+}
+
+GstMemory *
+gst_cufft_memory_new_lazy (gsize size_bytes, GstCufftFetchFunc fetch, gpointer data, GDestroyNotify destroy,
+                           gpointer element)
+{
+  Memory *memory = memory_new (NULL, size_bytes);
+
+  make_lazy (memory, fetch, data, element);
+  memory->destroy = destroy;
+  return &memory->base;
+}
+
+gpointer
+gst_cufft_memory_peek_lazy (GstMemory *base, GstCufftFetchFunc fetch)
+{
+  Memory *memory = root_of (base);
+  return memory && memory->fetch == fetch && base->size == base->maxsize ? memory->data : NULL;
+}
+
+gchar *
+gst_cufft_memory_address (GstMemory *base)
+{
+  return root_of (base)->address + base->offset;
+}
+
+GstCufftDevice *
+gst_cufft_memory_locate (GstMemory *base, gchar **address)
+{
+  Memory *memory = root_of (base);
+
+  if (!memory || !memory->device)
+    return NULL;
+  *address = gst_cufft_memory_address (base);
+  return memory->device;
+}
+
+gboolean
+gst_cufft_memory_copy (GstMemory *to, gsize to_offset, GstMemory *from, gsize from_offset, gsize size_bytes,
+                       GError **error)
+{
+  gchar *target = gst_cufft_memory_address (to) + to_offset, *source = NULL;
+  GstCufftDevice *device = root_of (to)->device,
+                 *holder = from ? gst_cufft_memory_locate (from, &source) : NULL;
+  GstMapInfo map;
+
+  if (!from && !device) {
+    memset (target, 0, size_bytes);
+    return TRUE;
+  }
+  if (!from) {
+    g_autofree gchar *zeros = g_malloc0 (size_bytes);
+    return gst_cufft_device_copy (device, target, zeros, size_bytes, error);
+  }
+  if (holder && (!device || device->backend == holder->backend))
+    return gst_cufft_device_copy (holder, target, source + from_offset, size_bytes, error);
+
+  if (!gst_memory_map (from, &map, GST_MAP_READ))
+    return gst_cufft_fail (error, "an input buffer cannot be read");
+  gboolean copied =
+      !device || gst_cufft_device_copy (device, target, map.data + from_offset, size_bytes, error);
+  if (!device)
+    gst_cufft_host_copy (target, (gchar *) map.data + from_offset, size_bytes);
+  gst_memory_unmap (from, &map);
+  return copied;
+}
+
+static gpointer
+register_api (gpointer name)
+{
+  /* An element that changes a buffer's memory passes on no meta with this tag, so it gets plain memory. */
+  static const gchar *tags[] = { GST_META_TAG_MEMORY_STR, NULL };
+  return GSIZE_TO_POINTER (gst_meta_api_type_register (name, tags));
+}
+
+GType
+gst_cufft_resident_api_get_type (void)
+{
+  static GOnce once = G_ONCE_INIT;
+  return GPOINTER_TO_SIZE (g_once (&once, register_api, "GstCufftResidentAPI"));
+}
+
+GType
+gst_cufft_deferred_api_get_type (void)
+{
+  static GOnce once = G_ONCE_INIT;
+  return GPOINTER_TO_SIZE (g_once (&once, register_api, "GstCufftDeferredAPI"));
+}

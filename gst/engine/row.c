@@ -1,0 +1,223 @@
+#include "engine/row.h"
+
+/* A job on a device is long enough to hide its launches well before it needs this much. */
+#define MAX_DEVICE_JOB_BYTES ((gsize) 1 << 30)
+/* How far a job's input, and its output or scratch on the host, may exceed the device's good chunk. */
+#define INPUT_SLACK 2
+#define OUTPUT_SLACK 8
+
+static void
+program_free (gpointer data)
+{
+  GstCufftProgram *program = data;
+
+  for (guint p = 0; p < program->plan->passes->len; p++)
+    g_clear_pointer (&program->kernels[p], program->device->backend->discard);
+  for (guint s = 0; s < program->plan->storages->len; s++)
+    g_clear_pointer (&program->constants[s], gst_memory_unref);
+  gst_cufft_plan_free (program->plan);
+  g_free (program->kernels);
+  g_free (program->constants);
+  g_free (program);
+}
+
+/* Adds a program that runs on `device` with the plan that suits `planned_for`. */
+static gboolean
+add_program (GstCufftRow *row, GstCufftDevice *device, GstCufftDevice *planned_for, GError **error)
+{
+  const GstCufftTarget target = { planned_for->backend->fuses, planned_for->handle, !device->traits.is_host,
+                                  row->slab_bytes };
+  GstCufftPlan *plan = gst_cufft_plan_new (&row->chain, &target, error);
+
+  if (!plan)
+    return FALSE;
+  const GstCufftProgram program = { device, plan, g_new0 (gpointer, plan->passes->len),
+                                    g_new0 (GstMemory *, plan->storages->len) };
+  g_ptr_array_add (row->programs, g_memdup2 (&program, sizeof program));
+  row->is_idle = !plan->passes->len;
+  row->working_bytes = MAX (row->working_bytes, plan->working_bytes);
+  row->constant_bytes = MAX (row->constant_bytes, plan->constant_bytes);
+  return TRUE;
+}
+
+static gboolean
+load_program (const GstCufftRow *row, GstCufftProgram *program, GError **error)
+{
+  GstCufftDevice *device = program->device;
+
+  for (guint p = 0; p < program->plan->passes->len; p++) {
+    const GstCufftPass *pass = &gst_cufft_plan_pass (program->plan, p)->pass;
+    if (!(row->slab_bytes && gst_cufft_pass_transformed (pass)) &&
+        !(program->kernels[p] = device->backend->prepare (device->handle, pass, error)))
+      return FALSE;
+  }
+  for (guint s = 0; s < program->plan->storages->len && !device->traits.is_host; s++) {
+    GBytes *bytes = gst_cufft_plan_storage (program->plan, s)->bytes;
+    if (bytes && !((program->constants[s] =
+                        gst_cufft_memory_new_resident (device, g_bytes_get_size (bytes), NULL, error)) &&
+                   gst_cufft_device_copy (device, gst_cufft_memory_address (program->constants[s]),
+                                          g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error)))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* The least that a member may use, or that one of its lanes may. */
+static gsize
+smallest_share (const GstCufftPool *pool, gboolean of_lane)
+{
+  gsize size_bytes = G_MAXSIZE;
+
+  for (const GstCufftMember *member = pool->members; member < pool->members + pool->n_members; member++)
+    size_bytes = MIN (size_bytes, member->usable_bytes / (of_lane ? member->device->traits.n_lanes : 1));
+  return MAX (size_bytes, 1);
+}
+
+static gboolean
+make_programs (GstCufftRow *row, GError **error)
+{
+  const GstCufftPool *pool = row->pool;
+
+  row->slab_bytes = 0;
+  for (guint m = 0; m < pool->n_members; m++) {
+    GstCufftDevice *device = pool->members[m].device;
+    if (!gst_cufft_row_program (row, device) && !add_program (row, device, device, error))
+      return FALSE;
+  }
+  if (!row->is_idle && gst_cufft_row_job_bytes (row, 1) > smallest_share (pool, FALSE)) {
+    GstCufftDevice *host = gst_cufft_device_host (error);
+    row->slab_bytes = smallest_share (pool, TRUE);
+    g_ptr_array_set_size (row->programs, 0);
+    if (!host || !add_program (row, host, gst_cufft_pool_lead (pool), error))
+      return FALSE;
+  }
+  for (guint p = 0; p < row->programs->len; p++)
+    if (!load_program (row, row->programs->pdata[p], error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+gst_cufft_row_prepare (GstCufftRow *row, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&row->lock);
+
+  if (!row->programs->len && !make_programs (row, error))
+    g_ptr_array_set_size (row->programs, 0);
+  return row->programs->len != 0;
+}
+
+const GstCufftProgram *
+gst_cufft_row_program (const GstCufftRow *row, const GstCufftDevice *device)
+{
+  for (guint p = 0; p < row->programs->len; p++) {
+    const GstCufftProgram *program = row->programs->pdata[p];
+    if (program->device == device || row->slab_bytes)
+      return program;
+  }
+  return NULL;
+}
+
+GstCufftRow *
+gst_cufft_row_new (GstCufftPool *pool, const GstCufftChain *parent, GstCufftStage *stage, gsize every)
+{
+  GstCufftRow *row = g_atomic_rc_box_new0 (GstCufftRow);
+
+  row->pool = gst_cufft_pool_ref (pool);
+  gst_cufft_chain_extend (&row->chain, parent, stage, every);
+  g_mutex_init (&row->lock);
+  row->programs = g_ptr_array_new_with_free_func (program_free);
+  return row;
+}
+
+GstCufftRow *
+gst_cufft_row_ref (GstCufftRow *row)
+{
+  return g_atomic_rc_box_acquire (row);
+}
+
+static void
+row_clear (gpointer data)
+{
+  GstCufftRow *row = data;
+
+  g_ptr_array_unref (row->programs);
+  g_mutex_clear (&row->lock);
+  gst_cufft_chain_clear (&row->chain);
+  gst_cufft_pool_unref (row->pool);
+}
+
+void
+gst_cufft_row_unref (GstCufftRow *row)
+{
+  g_atomic_rc_box_release_full (row, row_clear);
+}
+
+gsize
+gst_cufft_row_input_bytes (const GstCufftRow *row, guint input, gsize n_frames)
+{
+  const GstCufftLayout *layout = &row->chain.inputs[input];
+  return n_frames ? (n_frames - 1) * layout->step_bytes + layout->span_bytes : 0;
+}
+
+gsize
+gst_cufft_row_job_bytes (const GstCufftRow *row, gsize n_frames)
+{
+  gsize size_bytes = row->constant_bytes + n_frames * row->working_bytes;
+
+  for (guint i = 0; i < gst_cufft_chain_count_inputs (&row->chain); i++)
+    size_bytes += gst_cufft_row_input_bytes (row, i, n_frames);
+  return size_bytes;
+}
+
+gsize
+gst_cufft_row_job_frames (const GstCufftRow *row, const GstCufftChunk *chunk, gboolean stays_resident)
+{
+  const GstCufftTraits *traits = &gst_cufft_pool_lead (row->pool)->traits;
+  const GstCufftStage *last = gst_cufft_chain_last (&row->chain);
+  gsize first_bytes = gst_cufft_row_job_bytes (row, 1), share_bytes = smallest_share (row->pool, TRUE);
+  gsize frame_bytes = gst_cufft_row_job_bytes (row, 2) - first_bytes;
+
+  if (row->is_idle)
+    return G_MAXSIZE;
+  if (first_bytes >= share_bytes)
+    return 1;
+  gsize n_frames = 1 + (share_bytes - first_bytes) / frame_bytes;
+  gsize working_bytes = traits->is_host ? OUTPUT_SLACK * traits->host_chunk_bytes : MAX_DEVICE_JOB_BYTES;
+  n_frames = MIN (n_frames, working_bytes / row->working_bytes);
+  if (!gst_cufft_chunk_holder (chunk))
+    n_frames = MIN (n_frames, INPUT_SLACK * traits->host_chunk_bytes / row->chain.inputs[0].step_bytes);
+  if (!stays_resident && !(last && last->average))
+    n_frames = MIN (n_frames, OUTPUT_SLACK * traits->host_chunk_bytes /
+                                  gst_cufft_info_frame_bytes (gst_cufft_chain_output (&row->chain)));
+  return MAX (n_frames, 1);
+}
+
+GstCufftChunk
+gst_cufft_chunk_slice (const GstCufftChunk *chunk, const GstCufftRow *row, gsize first, gsize n_frames)
+{
+  GstCufftChunk slice = *chunk;
+
+  for (guint i = 0; i < G_N_ELEMENTS (slice.inputs) && slice.inputs[i]; i++) {
+    gst_memory_ref (slice.inputs[i]);
+    slice.offsets[i] += first * row->chain.inputs[i].step_bytes;
+  }
+  slice.n_frames = n_frames;
+  slice.edge_begin -= (gint64) (first * row->chain.hop);
+  slice.edge_end -= (gint64) (first * row->chain.hop);
+  return slice;
+}
+
+void
+gst_cufft_chunk_clear (GstCufftChunk *chunk)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (chunk->inputs); i++)
+    g_clear_pointer (&chunk->inputs[i], gst_memory_unref);
+}
+
+GstCufftDevice *
+gst_cufft_chunk_holder (const GstCufftChunk *chunk)
+{
+  gchar *address;
+  return chunk->inputs[0] ? gst_cufft_memory_locate (chunk->inputs[0], &address) : NULL;
+}
