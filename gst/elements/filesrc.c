@@ -2,6 +2,7 @@
 #include "elements/elements.h"
 #include "elements/properties.h"
 #include "elements/readahead.h"
+#include "engine/memory.h"
 #include "tensor/caps.h"
 
 #include <gst/base/gstbasesrc.h>
@@ -247,16 +248,11 @@ decide_allocation (GstBaseSrc *base, GstQuery *query)
   GstCufftFileSrc *self = (GstCufftFileSrc *) base;
   g_autoptr (GstAllocator) allocator = NULL;
   GstAllocationParams params;
-  guint size_bytes = 0;
 
   gst_allocation_params_init (&params);
   if (gst_query_get_n_allocation_params (query))
     gst_query_parse_nth_allocation_param (query, 0, &allocator, &params);
-  /* Only the size is of use; the base class would start any pool that is left. */
-  for (guint i = gst_query_get_n_allocation_pools (query); i--;) {
-    gst_query_parse_nth_allocation_pool (query, i, NULL, &size_bytes, NULL, NULL);
-    gst_query_remove_nth_allocation_pool (query, i);
-  }
+  gsize size_bytes = gst_cufft_allocator_good_bytes (allocator);
   gst_cufft_read_ahead_set_memory (self->ahead, allocator, &params,
                                    size_bytes ? size_bytes : gst_base_src_get_blocksize (base));
   return TRUE;

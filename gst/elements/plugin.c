@@ -5,6 +5,14 @@ static const struct {
   const gchar *name;
   GType (*get_type) (void);
 } elements[] = {
+  { "cufftchunk", gst_cufft_chunk_get_type },
+  { "cufft", gst_cufft_forward_get_type },
+  { "cuifft", gst_cufft_inverse_get_type },
+  { "cufftselect", gst_cufft_select_get_type },
+  { "cufftpower", gst_cufft_power_get_type },
+  { "cufftconvert", gst_cufft_convert_get_type },
+  { "cufftmultiply", gst_cufft_multiply_get_type },
+  { "cufftcombine", gst_cufft_combine_get_type },
   { "cufftfilesrc", gst_cufft_file_src_get_type },
   { "cufftfilesink", gst_cufft_file_sink_get_type },
   { NULL, NULL },

@@ -268,13 +268,13 @@ static gboolean
 decide_allocation (GstBaseSrc *base, GstQuery *query)
 {
   GstCufftTestSrc *self = (GstCufftTestSrc *) base;
+  g_autoptr (GstAllocator) allocator = NULL;
 
-  self->wanted_bytes = 0;
-  while (gst_query_get_n_allocation_pools (query)) {
-    guint last = gst_query_get_n_allocation_pools (query) - 1;
-    gst_query_parse_nth_allocation_pool (query, last, NULL, &self->wanted_bytes, NULL, NULL);
-    gst_query_remove_nth_allocation_pool (query, last);
-  }
+  if (gst_query_get_n_allocation_params (query))
+    gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+  self->wanted_bytes = gst_cufft_allocator_good_bytes (allocator);
+  while (gst_query_get_n_allocation_pools (query))
+    gst_query_remove_nth_allocation_pool (query, 0);
   return GST_BASE_SRC_CLASS (gst_cufft_test_src_parent_class)->decide_allocation (base, query);
 }
 

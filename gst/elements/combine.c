@@ -1,0 +1,335 @@
+/* cufftcombine: pairs the frames of two streams. It starts a row, whose first pass loads from both. */
+#include "elements/elements.h"
+#include "elements/link.h"
+#include "elements/properties.h"
+#include "engine/deferred.h"
+#include "engine/gather.h"
+#include "tensor/caps.h"
+
+#include <gst/base/gstaggregator.h>
+
+#define N_SIDES 2
+
+typedef struct {
+  GstAggregatorPad *pad;
+  GstCufftInfo *info;
+  GstCufftGather gather;
+  GstCufftChunk chunk; /* the frames that wait for their partners */
+  guint64 n_frames;
+} Side;
+
+G_DECLARE_FINAL_TYPE (GstCufftCombiner, gst_cufft_combine, GST_CUFFT, COMBINER, GstAggregator)
+
+struct _GstCufftCombiner {
+  GstAggregator parent;
+  gchar *mode;
+  GstCufftPool *pool; /* set under the object lock */
+
+  /* The source pad's thread's. */
+  Side sides[N_SIDES];
+  GstCufftRow *row;
+  GstCufftMark mark;
+  gboolean has_started, knows_peer, defers;
+};
+
+G_DEFINE_TYPE (GstCufftCombiner, gst_cufft_combine, GST_TYPE_AGGREGATOR)
+
+static const GstCufftProperty properties[] = {
+  { "mode",
+    "Of frames a and b from sink_0 and sink_1: complex (a + ib), multiply (a * b) or cross (a * conj b)",
+    GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (GstCufftCombiner, mode), .text = "complex" },
+  { NULL },
+};
+
+static GstCufftPool *
+ref_pool (GstCufftCombiner *self)
+{
+  GST_OBJECT_LOCK (self);
+  GstCufftPool *pool = self->pool ? gst_cufft_pool_ref (self->pool) : NULL;
+  GST_OBJECT_UNLOCK (self);
+  return pool;
+}
+
+static gboolean
+open_pool (GstCufftCombiner *self, GError **error)
+{
+  GstCufftPool *pool = NULL;
+
+  for (guint s = 0; s < N_SIDES && !pool; s++)
+    pool = gst_cufft_link_ask_pool (GST_PAD (self->sides[s].pad));
+  pool = pool ? pool : gst_cufft_link_default_pool (error);
+  GST_OBJECT_LOCK (self);
+  self->pool = pool;
+  GST_OBJECT_UNLOCK (self);
+  return pool != NULL;
+}
+
+static gboolean
+make_row (GstCufftCombiner *self, GError **error)
+{
+  GstCufftInfo *a = self->sides[0].info, *b = self->sides[1].info;
+  g_autofree gchar *shape_a = gst_cufft_info_shape_text (a), *shape_b = gst_cufft_info_shape_text (b),
+                   *text = NULL;
+  gint mode;
+
+  g_object_get (self, "mode", &text, NULL);
+  if (!gst_cufft_text_choice ("mode", text, "complex|multiply|cross", &mode, error))
+    return FALSE;
+  if (!g_str_equal (shape_a, shape_b))
+    return gst_cufft_refuse (
+        error, "the inputs must have one shape, but sink_0 has shape (%s) and sink_1 (%s)", shape_a, shape_b);
+
+  const GstCufftChain chain = { { gst_cufft_layout_dense (a), gst_cufft_layout_dense (b) },
+                                GST_CUFFT_COMBINE_COMPLEX + mode };
+  g_autoptr (GstCufftStage) stage = gst_cufft_stage_new (a);
+  gst_cufft_stage_compute (stage, a->format.type == GST_CUFFT_F64 || b->format.type == GST_CUFFT_F64,
+                           chain.combine == GST_CUFFT_COMBINE_COMPLEX || a->format.is_complex ||
+                               b->format.is_complex);
+  g_autoptr (GstCaps) caps = gst_cufft_caps_new_for_peer (stage->out, self->parent.srcpad, error);
+  if (!caps)
+    return FALSE;
+  self->row = gst_cufft_row_new (self->pool, &chain, stage, 1);
+  self->knows_peer = FALSE;
+  gst_aggregator_set_src_caps (&self->parent, caps);
+  return TRUE;
+}
+
+static void
+clear_side (Side *side)
+{
+  gst_cufft_gather_clear (&side->gather);
+  gst_cufft_chunk_clear (&side->chunk);
+  side->chunk.n_frames = 0;
+  g_clear_pointer (&side->info, gst_cufft_info_unref);
+}
+
+static gboolean
+add_buffer (GstCufftCombiner *self, Side *side, GstBuffer *buffer, GError **error)
+{
+  if (!side->info) {
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (GST_PAD (side->pad));
+    if (!caps)
+      return gst_cufft_refuse (error,
+                               "%s has bytes with no caps: describe them with cufftchunk format=... in front",
+                               GST_PAD_NAME (side->pad));
+    if (!(side->info = gst_cufft_caps_parse (caps, error)) || (!self->pool && !open_pool (self, error)))
+      return FALSE;
+    gsize frame_bytes = gst_cufft_info_frame_bytes (side->info);
+    side->gather = (GstCufftGather){ self->pool, frame_bytes, frame_bytes };
+    g_clear_pointer (&self->row, gst_cufft_row_unref);
+  }
+  /* The output has the times of sink_0. */
+  if (side == self->sides && (!self->has_started || GST_BUFFER_IS_DISCONT (buffer))) {
+    gboolean counts_frames = side->pad->segment.format == GST_FORMAT_TIME;
+    self->mark =
+        counts_frames ? gst_cufft_mark_of_buffer (buffer, side->info) : (GstCufftMark){ self->mark.first };
+    self->mark.discont = self->has_started = TRUE;
+    if (counts_frames)
+      gst_aggregator_update_segment (&self->parent, &side->pad->segment);
+  }
+  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
+    GstMemory *memory = gst_buffer_peek_memory (buffer, i);
+    if (!gst_cufft_gather_add (&side->gather, memory, memory->size, error))
+      return FALSE;
+  }
+  gst_cufft_gather_cut (&side->gather);
+  return TRUE;
+}
+
+/* Gives the side frames, if its pad has any. */
+static gboolean
+fill (GstCufftCombiner *self, Side *side, GError **error)
+{
+  while (!side->chunk.n_frames) {
+    gst_cufft_chunk_clear (&side->chunk);
+    if (gst_cufft_gather_pop (&side->gather, &side->chunk)) {
+      side->n_frames += side->chunk.n_frames;
+      break;
+    }
+    g_autoptr (GstBuffer) buffer = gst_aggregator_pad_pop_buffer (side->pad);
+    if (!buffer)
+      break;
+    if (!add_buffer (self, side, buffer, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static GstFlowReturn
+push_pairs (GstCufftCombiner *self)
+{
+  GstCufftChunk pairs = { .n_frames = MIN (self->sides[0].chunk.n_frames, self->sides[1].chunk.n_frames) };
+  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+  GstMapInfo map;
+
+  for (guint s = 0; s < N_SIDES; s++) {
+    GstCufftChunk *chunk = &self->sides[s].chunk;
+    pairs.inputs[s] = gst_memory_ref (chunk->inputs[0]);
+    pairs.offsets[s] = chunk->offsets[0];
+    chunk->offsets[0] += pairs.n_frames * self->sides[s].gather.step_bytes;
+    chunk->n_frames -= pairs.n_frames;
+  }
+  gst_buffer_append_memory (buffer, gst_cufft_deferred_new (self->row, pairs, self));
+  gst_cufft_mark_buffer (self->mark, buffer, gst_cufft_chain_output (&self->row->chain), pairs.n_frames);
+  self->mark = (GstCufftMark){ self->mark.first + pairs.n_frames, self->mark.origin };
+
+  if (!self->knows_peer)
+    self->defers = gst_cufft_link_ask_takes (self->parent.srcpad) == GST_CUFFT_TAKES_DEFERRED;
+  self->knows_peer = TRUE;
+  /* Mapping runs the row, and posts the error if that fails. */
+  if (!self->defers && !gst_buffer_map (buffer, &map, GST_MAP_READ))
+    return GST_FLOW_FLUSHING;
+  if (!self->defers)
+    gst_buffer_unmap (buffer, &map);
+  return gst_aggregator_finish_buffer (&self->parent, g_steal_pointer (&buffer));
+}
+
+static gboolean
+has_ended (Side *side)
+{
+  return !side->chunk.n_frames && gst_aggregator_pad_is_eos (side->pad) &&
+         !gst_aggregator_pad_has_buffer (side->pad);
+}
+
+static GstFlowReturn
+aggregate (GstAggregator *aggregator, G_GNUC_UNUSED gboolean timeout)
+{
+  GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
+  Side *a = &self->sides[0], *b = &self->sides[1];
+  g_autoptr (GError) error = NULL;
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  while (flow == GST_FLOW_OK && fill (self, a, &error) && fill (self, b, &error) && a->chunk.n_frames &&
+         b->chunk.n_frames && (self->row || make_row (self, &error)))
+    flow = push_pairs (self);
+  if (flow != GST_FLOW_OK)
+    return flow;
+
+  Side *ended = has_ended (a) ? a : b, *other = ended == a ? b : a;
+  if (!error && has_ended (ended) && other->chunk.n_frames)
+    gst_cufft_refuse (&error,
+                      "the inputs must have one length, but %s ends after %" G_GUINT64_FORMAT
+                      " frames and %s goes on",
+                      GST_PAD_NAME (ended->pad), ended->n_frames, GST_PAD_NAME (other->pad));
+  else if (!error && has_ended (ended) && has_ended (other) && !ended->n_frames)
+    gst_cufft_refuse (&error, "the inputs are empty");
+  if (error)
+    return gst_cufft_error_post (self, error);
+  return has_ended (a) && has_ended (b) ? GST_FLOW_EOS : GST_FLOW_OK;
+}
+
+static gboolean
+sink_event (GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
+{
+  GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
+    clear_side (&self->sides[pad == self->sides[1].pad]);
+  if (GST_EVENT_TYPE (event) != GST_EVENT_GAP)
+    return GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->sink_event (aggregator, pad, event);
+  gst_event_unref (event);
+  return TRUE;
+}
+
+static gboolean
+sink_query_pre_queue (GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
+{
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+    return GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)
+        ->sink_query_pre_queue (aggregator, pad, query);
+
+  g_autoptr (GstCufftPool) pool = gst_cufft_link_ask_pool (GST_PAD (pad));
+  if (pool)
+    gst_cufft_link_answer_allocation (query, pool, GST_CUFFT_TAKES_RESIDENT);
+  return TRUE;
+}
+
+static gboolean
+src_query (GstAggregator *aggregator, GstQuery *query)
+{
+  g_autoptr (GstCufftPool) pool = ref_pool (GST_CUFFT_COMBINER (aggregator));
+
+  return gst_cufft_link_answer_pool (query, pool) ||
+         GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->src_query (aggregator, query);
+}
+
+/* The caps follow from the inputs alone, and go out with the first pair. */
+static gboolean
+negotiate (GstAggregator *aggregator)
+{
+  GST_CUFFT_COMBINER (aggregator)->knows_peer = FALSE;
+  return TRUE;
+}
+
+static GstFlowReturn
+flush (GstAggregator *aggregator)
+{
+  GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
+
+  for (guint s = 0; s < N_SIDES; s++)
+    clear_side (&self->sides[s]);
+  g_clear_pointer (&self->row, gst_cufft_row_unref);
+  self->mark = (GstCufftMark){ 0 };
+  self->has_started = FALSE;
+  return GST_FLOW_OK;
+}
+
+static gboolean
+stop (GstAggregator *aggregator)
+{
+  GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
+
+  flush (aggregator);
+  self->sides[0].n_frames = self->sides[1].n_frames = 0;
+  GST_OBJECT_LOCK (self);
+  g_clear_pointer (&self->pool, gst_cufft_pool_unref);
+  GST_OBJECT_UNLOCK (self);
+  return TRUE;
+}
+
+static void
+finalize (GObject *object)
+{
+  gst_cufft_properties_clear (properties, object);
+  G_OBJECT_CLASS (gst_cufft_combine_parent_class)->finalize (object);
+}
+
+static const gchar *const pad_names[] = { "sink_0", "sink_1", "src" };
+
+static void
+gst_cufft_combine_class_init (GstCufftCombinerClass *klass)
+{
+  GstAggregatorClass *aggregator = GST_AGGREGATOR_CLASS (klass);
+  g_autoptr (GstCaps) caps = gst_caps_from_string (GST_CUFFT_TENSOR_CAPS);
+
+  gst_element_class_set_static_metadata (
+      GST_ELEMENT_CLASS (klass), "Combination", "Filter/Tensor",
+      "Pairs the frames of two streams as a complex number, a product or a cross product",
+      "The gst-cufft project");
+  for (guint p = 0; p < G_N_ELEMENTS (pad_names); p++)
+    gst_element_class_add_pad_template (
+        GST_ELEMENT_CLASS (klass),
+        gst_pad_template_new_with_gtype (pad_names[p], p < N_SIDES ? GST_PAD_SINK : GST_PAD_SRC,
+                                         GST_PAD_ALWAYS, caps, GST_TYPE_AGGREGATOR_PAD));
+  gst_cufft_properties_install (klass, properties, 0);
+  G_OBJECT_CLASS (klass)->finalize = finalize;
+  aggregator->aggregate = aggregate;
+  aggregator->sink_event = sink_event;
+  aggregator->sink_query_pre_queue = sink_query_pre_queue;
+  aggregator->src_query = src_query;
+  aggregator->negotiate = negotiate;
+  aggregator->flush = flush;
+  aggregator->stop = stop;
+}
+
+static void
+gst_cufft_combine_init (GstCufftCombiner *self)
+{
+  for (guint s = 0; s < N_SIDES; s++) {
+    self->sides[s].pad =
+        g_object_new (GST_TYPE_AGGREGATOR_PAD, "name", pad_names[s], "direction", GST_PAD_SINK, "template",
+                      gst_element_get_pad_template (GST_ELEMENT (self), pad_names[s]), NULL);
+    GST_PAD_SET_ACCEPT_TEMPLATE (self->sides[s].pad);
+    gst_element_add_pad (GST_ELEMENT (self), GST_PAD (self->sides[s].pad));
+  }
+}

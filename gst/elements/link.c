@@ -1,0 +1,87 @@
+#include "elements/link.h"
+#include "engine/memory.h"
+
+#define POOL_QUERY "cufft-pool"
+
+GstCufftTakes
+gst_cufft_link_ask_takes (GstPad *srcpad)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (srcpad);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, FALSE);
+
+  if (!gst_pad_peer_query (srcpad, query) ||
+      !gst_query_find_allocation_meta (query, gst_cufft_resident_api_get_type (), NULL))
+    return GST_CUFFT_TAKES_HOST;
+  return gst_query_find_allocation_meta (query, gst_cufft_deferred_api_get_type (), NULL)
+             ? GST_CUFFT_TAKES_DEFERRED
+             : GST_CUFFT_TAKES_RESIDENT;
+}
+
+void
+gst_cufft_link_answer_allocation (GstQuery *query, GstCufftPool *pool, GstCufftTakes takes)
+{
+  GstCufftDevice *device = gst_cufft_pool_lead (pool);
+  g_autoptr (GstAllocator) allocator = gst_cufft_allocator_new (device);
+
+  gst_query_add_allocation_param (query, allocator, NULL);
+  if (takes >= GST_CUFFT_TAKES_RESIDENT)
+    gst_query_add_allocation_meta (query, gst_cufft_resident_api_get_type (), NULL);
+  if (takes == GST_CUFFT_TAKES_DEFERRED)
+    gst_query_add_allocation_meta (query, gst_cufft_deferred_api_get_type (), NULL);
+}
+
+GstCufftPool *
+gst_cufft_link_ask_pool (GstPad *sinkpad)
+{
+  g_autoptr (GstQuery) query = gst_query_new_custom (GST_QUERY_CUSTOM, gst_structure_new_empty (POOL_QUERY));
+  GstCufftPool *pool = NULL;
+
+  if (gst_pad_peer_query (sinkpad, query))
+    gst_structure_get (gst_query_get_structure (query), "pool", G_TYPE_POINTER, &pool, NULL);
+  return pool;
+}
+
+gboolean
+gst_cufft_link_answer_pool (GstQuery *query, GstCufftPool *pool)
+{
+  if (!pool || GST_QUERY_TYPE (query) != GST_QUERY_CUSTOM || !gst_query_get_structure (query) ||
+      !gst_structure_has_name (gst_query_get_structure (query), POOL_QUERY))
+    return FALSE;
+  gst_structure_set (gst_query_writable_structure (query), "pool", G_TYPE_POINTER, gst_cufft_pool_ref (pool),
+                     NULL);
+  return TRUE;
+}
+
+GstCufftPool *
+gst_cufft_link_default_pool (GError **error)
+{
+  return gst_cufft_pool_new (&(GstCufftPoolSettings){ .latency = GST_CUFFT_DEFAULT_LATENCY_MS * GST_MSECOND },
+                             NULL, NULL, error);
+}
+
+GstClockTime
+gst_cufft_mark_elapsed (const GstCufftInfo *info, guint64 n_frames)
+{
+  GstClockTime time = gst_cufft_info_frame_time (info, n_frames);
+  return GST_CLOCK_TIME_IS_VALID (time) ? time : 0;
+}
+
+GstCufftMark
+gst_cufft_mark_of_buffer (GstBuffer *buffer, const GstCufftInfo *info)
+{
+  guint64 first = GST_BUFFER_OFFSET_IS_VALID (buffer) ? GST_BUFFER_OFFSET (buffer) : 0;
+
+  return (GstCufftMark){ first,
+                         GST_BUFFER_PTS_IS_VALID (buffer)
+                             ? GST_BUFFER_PTS (buffer) - gst_cufft_mark_elapsed (info, first)
+                             : 0,
+                         GST_BUFFER_IS_DISCONT (buffer) };
+}
+
+void
+gst_cufft_mark_buffer (GstCufftMark mark, GstBuffer *buffer, const GstCufftInfo *info, gsize n_frames)
+{
+  gst_cufft_info_stamp (info, buffer, mark.origin, mark.first, n_frames);
+  if (mark.discont)
+    GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_DISCONT);
+}

@@ -1,0 +1,417 @@
+#include "elements/outlet.h"
+#include "elements/media.h"
+#include "engine/deferred.h"
+#include "engine/job.h"
+
+/* Frames further apart than this are uploaded one by one, rather than with all that lies between them. */
+#define MAX_SKIPPED_BYTES ((gsize) 256 << 10)
+#define MAX_ROWS 8
+
+/* A parent's row with our stage behind it. */
+typedef struct {
+  GstCufftRow *parent, *row;
+  GstCufftStage *stage;
+} Derived;
+
+typedef struct {
+  GstCufftJob *job;
+  GstCufftMark mark;
+} Pending;
+
+struct _GstCufftOutlet {
+  GstPad *pad;
+  GstElement *element;
+  GstCufftStage *stage;
+  GstCufftTakes takes;
+  GstVideoInfo video; /* its size is 0 unless pictures come out */
+  GArray *rows;       /* of Derived, the newest last */
+  GstCufftRow *running;
+  gboolean has_prerolled, has_output, discont;
+
+  /* An open average. */
+  GstCufftJob *previous;
+  gint64 carried;
+  GstCufftMark next;
+
+  GThreadPool *pusher;
+  GMutex lock;
+  GCond pushed;
+  guint n_pending;
+  GstFlowReturn flow;
+};
+
+static GstFlowReturn
+push_pictures (GstCufftOutlet *outlet, GstMemory *memory, gsize n_frames, GstCufftMark mark)
+{
+  GstFlowReturn flow = GST_FLOW_OK;
+  GstMapInfo map;
+
+  gst_memory_map (memory, &map, GST_MAP_READ);
+  for (gsize f = 0; f < n_frames && flow == GST_FLOW_OK; f++, mark.first++, mark.discont = FALSE) {
+    GstBuffer *picture = gst_cufft_media_write_picture (&outlet->video, map.data + f * (map.size / n_frames));
+    gst_cufft_mark_buffer (mark, picture, outlet->stage->out, 1);
+    flow = gst_pad_push (outlet->pad, picture);
+  }
+  gst_memory_unmap (memory, &map);
+  gst_memory_unref (memory);
+  return flow;
+}
+
+/* Takes `memory`. */
+static GstFlowReturn
+push_frames (GstCufftOutlet *outlet, GstMemory *memory, gsize n_frames, GstCufftMark mark)
+{
+  if (outlet->video.size)
+    return push_pictures (outlet, memory, n_frames, mark);
+
+  GstBuffer *buffer = gst_buffer_new ();
+  gst_buffer_append_memory (buffer, memory);
+  gst_cufft_mark_buffer (mark, buffer, outlet->stage->out, n_frames);
+  return gst_pad_push (outlet->pad, buffer);
+}
+
+/* An unlinked pad may be linked again, so it stops nothing for good. */
+static gboolean
+is_open (GstFlowReturn flow)
+{
+  return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED;
+}
+
+static GstFlowReturn
+note_flow (GstCufftOutlet *outlet, GstFlowReturn flow)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outlet->lock);
+
+  if (is_open (outlet->flow))
+    outlet->flow = flow;
+  return outlet->flow;
+}
+
+/* Blocks until at most `n_pending` results wait. */
+static GstFlowReturn
+wait_for_pushes (GstCufftOutlet *outlet, guint n_pending)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outlet->lock);
+
+  while (outlet->n_pending > n_pending)
+    g_cond_wait (&outlet->pushed, &outlet->lock);
+  return outlet->flow;
+}
+
+static void
+push_pending (gpointer data, gpointer user_data)
+{
+  g_autofree Pending *pending = data;
+  GstCufftOutlet *outlet = user_data;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstMemory) result = NULL;
+
+  gst_cufft_job_finish (pending->job, &result, &error);
+  gsize n_frames = gst_cufft_job_count_output (pending->job);
+  gst_cufft_job_unref (pending->job);
+  if ((error || result) && is_open (wait_for_pushes (outlet, G_MAXUINT)))
+    note_flow (outlet, error ? gst_cufft_error_post (outlet->element, error)
+                             : push_frames (outlet, g_steal_pointer (&result), n_frames, pending->mark));
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outlet->lock);
+  outlet->n_pending--;
+  g_cond_signal (&outlet->pushed);
+}
+
+static void
+derived_clear (gpointer data)
+{
+  Derived *derived = data;
+
+  gst_cufft_row_unref (derived->parent);
+  gst_cufft_row_unref (derived->row);
+}
+
+GstCufftOutlet *
+gst_cufft_outlet_new (GstPad *srcpad)
+{
+  GstCufftOutlet *outlet = g_new0 (GstCufftOutlet, 1);
+
+  outlet->pad = srcpad;
+  outlet->element = GST_PAD_PARENT (srcpad);
+  outlet->rows = g_array_new (FALSE, FALSE, sizeof (Derived));
+  g_array_set_clear_func (outlet->rows, derived_clear);
+  outlet->pusher = g_thread_pool_new (push_pending, outlet, 1, FALSE, NULL);
+  g_mutex_init (&outlet->lock);
+  g_cond_init (&outlet->pushed);
+  return outlet;
+}
+
+void
+gst_cufft_outlet_free (GstCufftOutlet *outlet)
+{
+  gst_cufft_outlet_start_flush (outlet);
+  g_thread_pool_free (outlet->pusher, FALSE, TRUE);
+  g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
+  g_clear_pointer (&outlet->running, gst_cufft_row_unref);
+  g_array_unref (outlet->rows);
+  g_clear_pointer (&outlet->stage, gst_cufft_stage_unref);
+  g_mutex_clear (&outlet->lock);
+  g_cond_clear (&outlet->pushed);
+  g_free (outlet);
+}
+
+void
+gst_cufft_outlet_push_gap (GstCufftOutlet *outlet, GstClockTime time)
+{
+  if (!outlet->has_prerolled)
+    gst_pad_push_event (outlet->pad, gst_event_new_gap (time, 0));
+  outlet->has_prerolled = TRUE;
+}
+
+/* The mark of the next frames that come out. */
+static GstCufftMark
+take_mark (GstCufftOutlet *outlet, gsize n_frames)
+{
+  GstCufftMark mark = outlet->next;
+
+  outlet->next.first += n_frames;
+  if (n_frames) {
+    mark.discont = outlet->discont;
+    outlet->discont = FALSE;
+    outlet->has_output = outlet->has_prerolled = TRUE;
+  }
+  return mark;
+}
+
+/* Takes `chunk`. */
+static GstFlowReturn
+start_job (GstCufftOutlet *outlet, GstCufftChunk chunk, gboolean flush)
+{
+  GstCufftRow *row = outlet->running;
+  const GstCufftStage *stage = outlet->stage;
+  gboolean is_urgent = !row->pool->latency && gst_cufft_row_input_bytes (row, 0, chunk.n_frames) <
+                                                  gst_cufft_pool_lead (row->pool)->traits.host_chunk_bytes;
+
+  wait_for_pushes (outlet, row->pool->n_lanes);
+  g_mutex_lock (&outlet->lock);
+  gboolean is_inline = outlet->n_pending++ == 0 && (is_urgent || row->is_idle);
+  g_mutex_unlock (&outlet->lock);
+
+  Pending *pending = g_new (Pending, 1);
+  pending->job = gst_cufft_job_start (&(GstCufftJobRequest){ row, chunk, outlet->element,
+                                                             outlet->takes != GST_CUFFT_TAKES_HOST, is_inline,
+                                                             outlet->carried, flush, outlet->previous });
+  pending->mark = take_mark (outlet, gst_cufft_job_count_output (pending->job));
+  if (stage->average) {
+    g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
+    outlet->previous = flush ? NULL : gst_cufft_job_ref (pending->job);
+    outlet->carried = flush ? 0 : (outlet->carried + (gint64) chunk.n_frames) % stage->group_frames;
+    /* Only an exponential average goes on from a finished group. */
+    if (!outlet->carried && stage->average != GST_CUFFT_AVERAGE_EXPONENTIAL)
+      g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
+  }
+  if (is_inline)
+    push_pending (pending, outlet);
+  else
+    g_thread_pool_push (outlet->pusher, pending, NULL);
+  return wait_for_pushes (outlet, G_MAXUINT);
+}
+
+static GstCufftRow *
+derive (GstCufftOutlet *outlet, GstCufftRow *parent, GstCufftStage *stage, gsize every)
+{
+  for (guint i = outlet->rows->len; i--;) {
+    const Derived *derived = &g_array_index (outlet->rows, Derived, i);
+    if (derived->parent == parent && derived->stage == stage)
+      return derived->row;
+  }
+  if (outlet->rows->len == MAX_ROWS)
+    g_array_remove_index (outlet->rows, 0);
+  const Derived derived = { gst_cufft_row_ref (parent),
+                            gst_cufft_row_new (parent->pool, &parent->chain, stage, every), stage };
+  g_array_append_val (outlet->rows, derived);
+  return derived.row;
+}
+
+/* Sends `n_frames` of `chunk` through `stage`: from `first` on, each `every`-th. */
+static GstFlowReturn
+send (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk, GstCufftStage *stage,
+      gsize first, gsize every, gsize n_frames)
+{
+  GstCufftRow *row = derive (outlet, parent, stage, every);
+  g_auto (GstCufftChunk) part = gst_cufft_chunk_slice (chunk, parent, first, n_frames);
+  g_autoptr (GError) error = NULL;
+
+  if (outlet->takes == GST_CUFFT_TAKES_DEFERRED && !stage->average) {
+    GstMemory *memory =
+        gst_cufft_deferred_new (row, gst_cufft_chunk_slice (&part, row, 0, n_frames), outlet->element);
+    return note_flow (outlet, push_frames (outlet, memory, n_frames, take_mark (outlet, n_frames)));
+  }
+  if (row != outlet->running) {
+    if (!gst_cufft_row_prepare (row, &error))
+      return note_flow (outlet, gst_cufft_error_post (outlet->element, error));
+    g_clear_pointer (&outlet->running, gst_cufft_row_unref);
+    outlet->running = gst_cufft_row_ref (row);
+  }
+
+  GstFlowReturn flow = GST_FLOW_OK;
+  gsize most = gst_cufft_row_job_frames (row, &part, outlet->takes != GST_CUFFT_TAKES_HOST);
+  for (gsize done = 0, n_jobs = (n_frames - 1) / most + 1; n_jobs && is_open (flow); n_jobs--) {
+    gsize count = (n_frames - done) / n_jobs;
+    flow = start_job (outlet, gst_cufft_chunk_slice (&part, row, done, count), FALSE);
+    done += count;
+  }
+  return flow;
+}
+
+/* How many of the frames that `frames` keeps come before frame `index`. */
+static gsize
+count_kept (const GstCufftMap *frames, guint64 index)
+{
+  gsize low = 0, high = frames->size;
+
+  while (low < high) {
+    gsize middle = low + (high - low) / 2;
+    if (gst_cufft_map_index (frames, middle) < index)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static GstFlowReturn
+send_selected (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk, GstCufftMark mark)
+{
+  GstCufftStage *stage = outlet->stage;
+  const GstCufftMap *frames = &stage->frames;
+  gsize kept = count_kept (frames, mark.first), end = count_kept (frames, mark.first + chunk->n_frames),
+        done = 0;
+  gsize every = frames->list || stage->zeroed ? 1 : (gsize) frames->step;
+  gboolean runs =
+      (gssize) every == frames->step && (every - 1) <= MAX_SKIPPED_BYTES / parent->chain.inputs[0].step_bytes;
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  if (!stage->zeroed)
+    outlet->next = (GstCufftMark){ kept, mark.origin + gst_cufft_mark_elapsed (stage->in, frames->start) };
+  while (is_open (flow) && done < chunk->n_frames) {
+    gsize first = kept < end ? gst_cufft_map_index (frames, kept) - mark.first : chunk->n_frames;
+    gsize count = runs ? end - kept : MIN (end - kept, 1);
+    if (stage->zeroed && first > done)
+      flow = send (outlet, parent, chunk, stage->zeroed, done, 1, first - done);
+    if (count && is_open (flow))
+      flow = send (outlet, parent, chunk, stage, first, runs ? every : 1, count);
+    kept += count;
+    done = first + count;
+  }
+  return flow;
+}
+
+GstFlowReturn
+gst_cufft_outlet_push (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk,
+                       GstCufftMark mark)
+{
+  GstCufftStage *stage = outlet->stage;
+  gboolean restarts = mark.discont && stage->group_frames != GST_CUFFT_WHOLE_STREAM;
+  gboolean reconfigures = gst_pad_check_reconfigure (outlet->pad);
+  GstFlowReturn flow = restarts || reconfigures ? gst_cufft_outlet_drain (outlet, restarts)
+                                                : wait_for_pushes (outlet, G_MAXUINT);
+
+  if (!is_open (flow))
+    return flow;
+  if (reconfigures)
+    outlet->takes = outlet->video.size ? GST_CUFFT_TAKES_HOST : gst_cufft_link_ask_takes (outlet->pad);
+  outlet->discont |= mark.discont;
+
+  if (!stage->average) {
+    outlet->next = mark;
+  } else if (!outlet->previous && stage->out->has_time) {
+    /* After a discontinuity the groups start afresh, so they may be off the grid of the frames before it. */
+    guint64 group = (mark.first + (guint64) stage->group_frames - 1) / (guint64) stage->group_frames;
+    gboolean is_on_grid = group * (guint64) stage->group_frames == mark.first;
+    outlet->next.first = group;
+    outlet->next.origin = mark.origin;
+    if (!is_on_grid)
+      outlet->next.origin +=
+          gst_cufft_mark_elapsed (stage->in, mark.first) - gst_cufft_mark_elapsed (stage->out, group);
+  }
+  flow = stage->frames.size ? send_selected (outlet, parent, chunk, mark)
+                            : send (outlet, parent, chunk, stage, 0, 1, chunk->n_frames);
+  gst_cufft_outlet_push_gap (outlet, mark.origin + gst_cufft_mark_elapsed (stage->in, mark.first));
+  return flow;
+}
+
+GstFlowReturn
+gst_cufft_outlet_drain (GstCufftOutlet *outlet, gboolean ends_average)
+{
+  if (ends_average && outlet->carried)
+    start_job (outlet, (GstCufftChunk){ 0 }, TRUE);
+  if (ends_average)
+    g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
+  return wait_for_pushes (outlet, 0);
+}
+
+GstFlowReturn
+gst_cufft_outlet_finish (GstCufftOutlet *outlet)
+{
+  GstFlowReturn flow = gst_cufft_outlet_drain (outlet, TRUE);
+  const GstCufftStage *stage = outlet->stage;
+  g_autoptr (GError) error = NULL;
+
+  if (flow == GST_FLOW_OK && stage && stage->frames.size && !outlet->has_output) {
+    gst_cufft_refuse (
+        &error, "the selection is empty: it starts at frame %zu of time, but the stream ended before it",
+        gst_cufft_map_index (&stage->frames, 0));
+    return note_flow (outlet, gst_cufft_error_post (outlet->element, error));
+  }
+  if (flow == GST_FLOW_OK && outlet->running)
+    gst_cufft_pool_report (outlet->running->pool, outlet->element);
+  return flow;
+}
+
+gboolean
+gst_cufft_outlet_set_stage (GstCufftOutlet *outlet, GstCufftStage *stage, GError **error)
+{
+  gst_cufft_outlet_drain (outlet, TRUE);
+  g_array_set_size (outlet->rows, 0);
+  g_clear_pointer (&outlet->running, gst_cufft_row_unref);
+  g_clear_pointer (&outlet->stage, gst_cufft_stage_unref);
+  outlet->stage = gst_cufft_stage_ref (stage);
+
+  g_autoptr (GstCaps) caps = gst_cufft_media_negotiate (outlet->pad, stage->out, error);
+  g_autoptr (GstCaps) current = gst_pad_get_current_caps (outlet->pad);
+  if (!caps)
+    return FALSE;
+  outlet->video.size = 0;
+  if (gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw"))
+    gst_video_info_from_caps (&outlet->video, caps);
+  if (!current || !gst_caps_is_equal (current, caps))
+    gst_pad_push_event (outlet->pad, gst_event_new_caps (caps));
+  gst_pad_mark_reconfigure (outlet->pad);
+  return TRUE;
+}
+
+void
+gst_cufft_outlet_start_flush (GstCufftOutlet *outlet)
+{
+  note_flow (outlet, GST_FLOW_FLUSHING);
+}
+
+void
+gst_cufft_outlet_stop_flush (GstCufftOutlet *outlet)
+{
+  wait_for_pushes (outlet, 0);
+  g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
+  outlet->carried = 0;
+  outlet->has_prerolled = FALSE;
+  /* A seek may rightly pass a selection by. */
+  outlet->has_output = TRUE;
+  gst_pad_mark_reconfigure (outlet->pad);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outlet->lock);
+  outlet->flow = GST_FLOW_OK;
+}
+
+guint64
+gst_cufft_outlet_count_frames (const GstCufftStage *stage, guint64 n_frames, gboolean is_all)
+{
+  if (stage->average)
+    return (n_frames + (is_all ? (guint64) stage->group_frames - 1 : 0)) / (guint64) stage->group_frames;
+  return stage->frames.size && !stage->zeroed ? count_kept (&stage->frames, n_frames) : n_frames;
+}

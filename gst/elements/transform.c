@@ -1,0 +1,65 @@
+#include "elements/transform.h"
+
+static void
+choose_default (GstCufftTransformAxes *chosen, const GstCufftInfo *in, const gchar *suffix)
+{
+  for (guint a = gst_cufft_info_has_channels (in) ? 1 : 0; a < in->rank; a++)
+    if (g_str_has_suffix (in->axes[a].name, suffix))
+      chosen->axes[chosen->count++] = a;
+}
+
+gboolean
+gst_cufft_transform_axes (GstCufftTransformAxes *chosen, const GstCufftInfo *in, const gchar *axes,
+                          const gchar *suffix, const gchar *size, GError **error)
+{
+  gsize sizes[GST_CUFFT_MAX_RANK] = { 0 };
+  guint n_sizes = 0;
+
+  *chosen = (GstCufftTransformAxes){ 0 };
+  if (in->has_time && !g_strcmp0 (axes, GST_CUFFT_TIME))
+    return gst_cufft_refuse (
+        error, "axes=time: gather time into the axis t first, with cufftchunk size=N or size=-1");
+  if (axes && !gst_cufft_info_find_axes (in, "axes", axes, chosen->axes, &chosen->count, error))
+    return FALSE;
+  if (!chosen->count)
+    choose_default (chosen, in, suffix);
+  if (!chosen->count)
+    choose_default (chosen, in, "");
+  if (!chosen->count)
+    return gst_cufft_refuse (error, "the frames have no axis to transform: cut the stream with cufftchunk "
+                                    "size=N, or take all of it with size=-1");
+  if (size && !gst_cufft_text_shape ("size", size, sizes, &n_sizes, error))
+    return FALSE;
+  if (size && n_sizes != chosen->count)
+    return gst_cufft_refuse (error, "size=%s: give one length for each of the %u transformed axes", size,
+                             chosen->count);
+
+  for (guint i = 0; i < chosen->count; i++) {
+    const GstCufftAxis *axis = &in->axes[chosen->axes[i]];
+    if (axis->coords)
+      return gst_cufft_refuse (
+          error, "the axis %s is unevenly spaced, so it cannot be transformed: choose others with axes",
+          axis->name);
+    if (sizes[i] > GST_CUFFT_MAX_FRAME_BYTES)
+      return gst_cufft_refuse (error, "size=%s is past the limit of 2^40 bytes a frame", size);
+    chosen->lengths[chosen->axes[i]] = sizes[i];
+    chosen->mask |= 1u << chosen->axes[i];
+  }
+  return TRUE;
+}
+
+void
+gst_cufft_transform_take (GstCufftStage *stage, guint axis, gsize extent, gsize start, gsize size)
+{
+  gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_TAKE, axis,
+                                            .map = gst_cufft_map_range (extent, start % extent, 1, size) });
+}
+
+void
+gst_cufft_transform_add (GstCufftStage *stage, guint axis, gsize length, gboolean inverse, gboolean real)
+{
+  gst_cufft_stage_add (stage,
+                       (GstCufftOp){ GST_CUFFT_OP_TRANSFORM, axis,
+                                     .map = gst_cufft_map_all (real && !inverse ? length / 2 + 1 : length),
+                                     .length = length, .inverse = inverse, .real = real });
+}
