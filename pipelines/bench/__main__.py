@@ -30,8 +30,11 @@ GROUPS: dict[str, dict[str, Row]] = {
         "start": host_rows.start,
         "large": host_rows.large,
     },
-    "cpu": {"cpu-file-psd": host_rows.cpu_file_psd, "cpu-memory": host_rows.cpu_memory}
-    | {f"cpu-{workload.name}": partial(on_cpu, workload) for workload in MAIN if workload.name != "psd"},
+    "cpu": {
+        "cpu-file-psd": host_rows.cpu_file_psd,
+        "cpu-memory": host_rows.cpu_memory,
+        **{f"cpu-{workload.name}": partial(on_cpu, workload) for workload in MAIN if workload.name != "psd"},
+    },
 }
 GPU_ROWS = GROUPS["resident"] | GROUPS["batches"] | GROUPS["host"]
 CHOICES = {name: {name: row} for name, row in (GPU_ROWS | GROUPS["cpu"]).items()} | GROUPS | {"gpu": GPU_ROWS}

@@ -29,7 +29,7 @@ PSD_SAMPLES = 4096 * 1024
 
 
 def noise(sample_format: str, *shape: int, seed: int = 1) -> Array:
-    """Uniform noise, as stored. Past 60 MB it repeats, out of step with any frame, which is faster to make."""
+    """Uniform noise, as stored. To be quick it repeats past 60 MB, out of step with any frame."""
     dtype, parts = STORAGE[sample_format]
     count = math.prod(shape + parts)
     size_bytes = min(count * np.dtype(dtype).itemsize, 60_000_008)
