@@ -73,28 +73,37 @@ def sample_rate(messages: Messages, n_samples: int) -> float:
     return n_samples * int(report["frames"]) / int(report["total-frames"]) / float(report["seconds"])
 
 
-def measure(
-    runner: Runner, workload: Workload, device: str, buffer_frames: int, guessed_rate: float
-) -> Result:
-    """Times whole buffers of `buffer_frames`, or of the whole replay, and checks the end of that very run."""
+def measure(runner: Runner, workload: Workload, on_host: bool) -> Result:
+    """Times the workload for about `runner.seconds`, and checks the end of that very run.
+
+    The chunks in flight when the sink starts its clock have had some of their work done. On a GPU there are
+    enough chunks to make that a small share. On the CPU there are not, so a whole second run is timed.
+    """
     size_bytes = frame_bytes(runner, workload)
     least = math.ceil(REPLAY_BYTES / size_bytes)
-    buffer_frames = buffer_frames or least
+    buffer_frames = workload.frames_in(1 << 22) if on_host else workload.batch_frames or least
     replay_buffers = math.ceil(least / buffer_frames)
-    n_buffers = max(4, math.ceil(runner.seconds * guessed_rate / (buffer_frames * workload.frame_samples)))
+    # A CPU is some hundreds of times slower than the targets on the GPU.
+    buffer_rate = (workload.must or 50) * (4e6 if on_host else 1e9) / (buffer_frames * workload.frame_samples)
+    n_buffers = max(2, math.ceil(runner.seconds * (buffer_rate if on_host else max(buffer_rate, 300))))
     n_frames = n_buffers * buffer_frames
 
-    expected, tail, options = None, runner.folder / "tail", []
+    expected, tail, options = None, runner.folder / "tail", ["--runs=2"] if on_host else []
     if runner.checks and workload.job:
         expected = expected_tail(runner, workload, ((n_buffers - 1) % replay_buffers + 1) * buffer_frames)
-        options = [f"--tail={tail}", f"--tail-bytes={expected.size * single_precision(expected).itemsize}"]
-    messages = runner.time(device, pipeline_of(runner, workload, n_frames, buffer_frames), *options)
+        options += [f"--tail={tail}", f"--tail-bytes={expected.size * single_precision(expected).itemsize}"]
+    pipeline = pipeline_of(runner, workload, n_frames, buffer_frames)
+    messages = runner.time("cpu" if on_host else runner.gpu, pipeline, *options)
 
     n_samples = n_frames * workload.frame_samples
-    result = Result(sample_rate(messages, n_samples), "GS/s")
-    moved_bytes = n_frames * size_bytes * workload.n_inputs + int(messages["cufft-rate"][0]["total-bytes"])
-    result.limit = MEMORY_RATE * n_samples / moved_bytes
-    result.notes = [f"passes {stats['passes']}" for stats in messages["cufft-stats"]]
+    if on_host:
+        result = Result(n_samples / float(messages["run"][-1]["flow-seconds"]), "MS/s")
+    else:
+        moved_bytes = n_frames * size_bytes * workload.n_inputs + int(
+            messages["cufft-rate"][0]["total-bytes"]
+        )
+        result = Result(sample_rate(messages, n_samples), "GS/s", limit=MEMORY_RATE * n_samples / moved_bytes)
+    result.notes = [f"passes {stats['passes']}" for stats in messages["cufft-stats"][-1:]]
     if expected is not None:
         got = np.fromfile(tail, single_precision(expected))
         result.check = Check(*workload.compare(got, expected.ravel()[-got.size :]))
@@ -103,8 +112,7 @@ def measure(
 
 
 def on_gpu(workload: Workload, runner: Runner) -> Result:
-    guessed_rate = (workload.must or 50) * 1e9
-    result = measure(runner, workload, runner.gpu, workload.batch_frames, guessed_rate)
+    result = measure(runner, workload, on_host=False)
     if workload.job:
         names = ["cupy", "torch", "jax"] + ["cufft"] * (workload.name in CUFFT_JOBS)
         result.peers = runner.peers.measure(names, "resident", workload.name)
@@ -114,9 +122,7 @@ def on_gpu(workload: Workload, runner: Runner) -> Result:
 
 
 def on_cpu(workload: Workload, runner: Runner) -> Result:
-    # A CPU is some hundreds of times slower than the targets on the GPU.
-    result = measure(runner, workload, "cpu", workload.frames_in(1 << 22), (workload.must or 50) * 4e6)
-    result.unit, result.limit = "MS/s", None
+    result = measure(runner, workload, on_host=True)
     if workload.job:
         result.peers = runner.peers.measure(["scipy"], "resident", workload.name)
     result.must = result.times_peer(2)

@@ -127,6 +127,23 @@ peak_resident_bytes (void)
   return line ? 1024 * g_ascii_strtoull (line + strlen ("VmHWM:"), NULL, 10) : 0;
 }
 
+/* When the last of the sources began to give data. */
+static _Atomic GstClockTime flow_start;
+
+static GstPadProbeReturn
+on_first_buffer (G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info, G_GNUC_UNUSED gpointer data)
+{
+  flow_start = gst_util_get_timestamp ();
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static void
+watch_source (const GValue *source, G_GNUC_UNUSED gpointer data)
+{
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (g_value_get_object (source), "src");
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, on_first_buffer, NULL, NULL);
+}
+
 static void
 run_once (const gchar *description)
 {
@@ -136,7 +153,9 @@ run_once (const gchar *description)
   g_autoptr (GstElement) in = gst_bin_get_by_name (GST_BIN (pipeline), "in");
   g_autoptr (GstElement) out = gst_bin_get_by_name (GST_BIN (pipeline), "out");
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+  g_autoptr (GstIterator) sources = gst_bin_iterate_sources (GST_BIN (pipeline));
 
+  gst_iterator_foreach (sources, watch_source, NULL);
   gst_bus_set_sync_handler (bus, on_message, NULL, NULL);
   GstClockTime start = gst_util_get_timestamp ();
   if (gst_element_set_state (pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
@@ -146,9 +165,9 @@ run_once (const gchar *description)
   gst_message_unref (gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS));
   gdouble seconds = seconds_since (start);
 
-  g_autoptr (GstStructure) run =
-      gst_structure_new ("run", "seconds", G_TYPE_DOUBLE, seconds, "peak-resident-bytes", G_TYPE_UINT64,
-                         peak_resident_bytes (), NULL);
+  g_autoptr (GstStructure) run = gst_structure_new (
+      "run", "seconds", G_TYPE_DOUBLE, seconds, "flow-seconds", G_TYPE_DOUBLE, seconds_since (flow_start),
+      "peak-resident-bytes", G_TYPE_UINT64, peak_resident_bytes (), NULL);
   print_structure (run);
   if (tail_path)
     save_tail (out);
