@@ -15,6 +15,8 @@ static const struct {
   { "cufftcombine", gst_cufft_combine_get_type },
   { "cufftfilesrc", gst_cufft_file_src_get_type },
   { "cufftfilesink", gst_cufft_file_sink_get_type },
+  { "cuffttestsrc", gst_cufft_test_src_get_type },
+  { "cuffttestsink", gst_cufft_test_sink_get_type },
   { NULL, NULL },
 };
 
