@@ -112,7 +112,8 @@ save_tail (GstElement *out)
   g_autoptr (GstBuffer) tail = gst_buffer_copy_region (last, GST_BUFFER_COPY_MEMORY, size_bytes - kept, kept);
   if (!tail || !gst_buffer_map (tail, &map, GST_MAP_READ))
     g_error ("the last sample cannot be read");
-  g_file_set_contents_full (tail_path, (gchar *) map.data, map.size, G_FILE_SET_CONTENTS_NONE, 0666, &error);
+  g_file_set_contents_full (tail_path, (gchar *) map.data, map.size, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
+                            &error);
   gst_buffer_unmap (tail, &map);
   exit_on (error);
 }
