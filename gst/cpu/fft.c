@@ -45,6 +45,16 @@ save_wisdom (gboolean is_double)
 }
 
 static gpointer
+first_line (const GstCufftFft *fft, const GstCufftView *side, gchar *scratch)
+{
+  gssize offset = side->offset;
+
+  for (guint d = 0; d < fft->lines.rank; d++)
+    offset += (gssize) fft->lines.begin[d] * side->strides[d];
+  return scratch + offset;
+}
+
+static gpointer
 make_plan (const GstCufftFft *fft, gchar *scratch, guint flags)
 {
   const GstCufftStep *step = fft->step;
@@ -57,7 +67,7 @@ make_plan (const GstCufftFft *fft, gchar *scratch, guint flags)
     dim->is = fft->from.strides[d] / (gssize) fft->from.sample_bytes;
     dim->os = fft->to.strides[d] / (gssize) fft->to.sample_bytes;
   }
-  gpointer from = scratch + fft->from.offset, to = scratch + fft->to.offset;
+  gpointer from = first_line (fft, &fft->from, scratch), to = first_line (fft, &fft->to, scratch);
   flags |= FFTW_DESTROY_INPUT;
   if (!step->real)
     return FFTW_PLAN (fft->is_double, plan_guru64_dft (1, &line, n_batch, batch, from, to,
@@ -91,7 +101,7 @@ gst_cufft_fft_plan (GstCufftFft *fft, gchar *scratch)
 void
 gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch)
 {
-  if (fft->measured)
+  if (fft->measured || fft->own)
     return;
   G_LOCK (planner);
   FFTW (fft->is_double, set_timelimit (MEASURE_SECONDS));
@@ -102,10 +112,40 @@ gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch)
 }
 
 void
+gst_cufft_fft_run_own (const GstCufftFft *fft, const GstCufftBox *lines, const GstCufftView *from,
+                       const GstCufftView *to, gchar *scratch)
+{
+  GstCufftLines from_lines = { .stride = (gsize) from->strides[fft->step->dim] };
+  GstCufftLines to_lines = { .stride = (gsize) to->strides[fft->step->dim] };
+  guint inner = lines->order[lines->rank - 1];
+  GstCufftBox starts = *lines;
+  GstCufftWalk walk;
+  gsize n = 0;
+
+  starts.size[fft->step->dim] = 1;
+  gst_cufft_walk_lines (&walk, &starts);
+  do {
+    gchar *from_first = gst_cufft_view_first (from, &walk.part),
+          *to_first = gst_cufft_view_first (to, &walk.part);
+
+    for (gssize i = 0; i < (gssize) starts.size[inner]; i++) {
+      from_lines.starts[n] = from_first + i * from->strides[inner];
+      to_lines.starts[n] = to_first + i * to->strides[inner];
+      if (++n == fft->own->n_lanes) {
+        fft->own->run (fft->own_plan, &from_lines, &to_lines, n, scratch + fft->work_offset);
+        n = 0;
+      }
+    }
+  } while (gst_cufft_walk_next (&walk));
+  if (n > 0)
+    fft->own->run (fft->own_plan, &from_lines, &to_lines, n, scratch + fft->work_offset);
+}
+
+void
 gst_cufft_fft_run (const GstCufftFft *fft, gchar *scratch, gboolean measured)
 {
   gpointer plan = !fft->guessed || (measured && fft->measured) ? fft->measured : fft->guessed;
-  gpointer from = scratch + fft->from.offset, to = scratch + fft->to.offset;
+  gpointer from = first_line (fft, &fft->from, scratch), to = first_line (fft, &fft->to, scratch);
 
   if (!fft->step->real)
     FFTW (fft->is_double, execute_dft (plan, from, to));
@@ -118,6 +158,8 @@ gst_cufft_fft_run (const GstCufftFft *fft, gchar *scratch, gboolean measured)
 void
 gst_cufft_fft_clear (GstCufftFft *fft)
 {
+  if (fft->own_plan)
+    fft->own->free (fft->own_plan);
   G_LOCK (planner);
   if (fft->guessed)
     FFTW (fft->is_double, destroy_plan (fft->guessed));

@@ -15,7 +15,9 @@
 /* FFTW does up to this length in one sweep, which needs no second array and is as fast at any stride. A
  * longer transform is three times as fast if its output is dense. */
 #define MAX_SWEEP_LENGTH 128
-#define MAX_REAL_SWEEP_LENGTH 16
+/* FFTW is the faster for powers of two, except short real ones and those that outgrow the cache. */
+#define MIN_REAL_FFTW_LENGTH 2048
+#define MAX_FFTW_BYTES 32768
 
 static gsize
 extent_of (const GstCufftPass *pass, guint d)
@@ -75,6 +77,37 @@ take_neighbours (GstCufftKernel *kernel, const GstCufftArray *array, gsize run_b
   }
 }
 
+/* NULL leaves the transform to FFTW. */
+static const GstCufftTransforms *
+choose_transforms (const GstCufftKernel *kernel, const GstCufftStep *step)
+{
+  gsize length = kernel->pass->dims[step->dim].length;
+  gsize line_bytes = length * kernel->real_bytes * (step->real ? 1 : 2);
+  gboolean is_short_real = step->real && length > 4 && length < MIN_REAL_FFTW_LENGTH;
+
+  return (length & (length - 1)) == 0 && line_bytes <= MAX_FFTW_BYTES && !is_short_real
+             ? NULL
+             : kernel->loops->transforms;
+}
+
+/* The samples in a block of small tiles: whole vectors of lines, where lines take a lane each. */
+static gsize
+count_batch_samples (const GstCufftKernel *kernel, gsize tile_samples)
+{
+  const GstCufftPass *pass = kernel->pass;
+  gsize unit = tile_samples;
+
+  for (const GstCufftStep *step = pass->steps; step < pass->steps + pass->n_steps; step++) {
+    const GstCufftTransforms *own =
+        step->kind == GST_CUFFT_STEP_TRANSFORM ? choose_transforms (kernel, step) : NULL;
+    gsize length = own ? pass->dims[step->dim].length : 0;
+
+    if (own && own->is_batched (length, step->real))
+      unit = MAX (unit, length * own->n_lanes);
+  }
+  return MAX (TRANSFORM_BLOCK_SAMPLES / unit, 1) * unit;
+}
+
 static void
 choose_block (GstCufftKernel *kernel)
 {
@@ -89,12 +122,14 @@ choose_block (GstCufftKernel *kernel)
     kernel->block[d] = kernel->whole_dims >> d & 1 ? pass->dims[d].length : 1;
     kernel->block_samples *= kernel->block[d];
   }
+  gsize batch_samples =
+      kernel->n_stages > 1 ? count_batch_samples (kernel, kernel->block_samples) : PLAIN_BLOCK_SAMPLES;
   /* A sum holds only its totals, so its block may be as long as it likes. */
   gsize max_samples = sums ? kernel->block_samples * PLAIN_BLOCK_SAMPLES : MAX_NEIGHBOURS_SAMPLES;
   take_neighbours (kernel, &pass->inputs[0].array, sums ? GST_CUFFT_STRIP_SAMPLES : RUN_BYTES, max_samples);
   take_neighbours (kernel, &pass->output, RUN_BYTES, max_samples);
   for (guint d = pass->rank; d-- > 0;)
-    grow_block (kernel, d, G_MAXSIZE, kernel->n_stages > 1 ? TRANSFORM_BLOCK_SAMPLES : PLAIN_BLOCK_SAMPLES);
+    grow_block (kernel, d, G_MAXSIZE, batch_samples);
 
   for (guint d = 0; d < pass->rank; d++) {
     kernel->cuts[d] = d == 0 ? 1 : gst_cufft_divide_up (pass->dims[d].length, kernel->block[d]);
@@ -178,7 +213,11 @@ add_transform (GstCufftKernel *kernel, GstCufftStage *stage, guint s, GstCufftBo
       add_pad (stage, live, d, transform_size (pass, next, FALSE));
   }
   stage->fft = (GstCufftFft){
-    .step = step, .is_double = pass->is_double, .length = pass->dims[step->dim].length, .lines = *live
+    .step = step,
+    .is_double = pass->is_double,
+    .length = pass->dims[step->dim].length,
+    .lines = *live,
+    .own = choose_transforms (kernel, step),
   };
   live->size[step->dim] = transform_size (pass, step, TRUE);
   if (!find_transform (pass, s + 1, step->dim) && gst_cufft_map_is_straight (store)) {
@@ -223,7 +262,9 @@ add_stages (GstCufftKernel *kernel)
 static gboolean
 is_one_sweep (const GstCufftFft *fft)
 {
-  return fft->length <= (fft->step->real ? MAX_REAL_SWEEP_LENGTH : MAX_SWEEP_LENGTH);
+  if (fft->own)
+    return fft->own->is_batched (fft->length, fft->step->real);
+  return fft->length <= MAX_SWEEP_LENGTH;
 }
 
 /* Lays out what the transform takes, or gives. `sizes` are those of the block's complex values. */
@@ -261,6 +302,11 @@ lay_out_transforms (GstCufftKernel *kernel)
       order_with_inner (pass->rank, inner, stage->box.order);
     for (guint p = 0; p < stage->n_pads; p++)
       order_with_inner (pass->rank, inner, stage->pads[p].order);
+    if (inner != stage->fft.step->dim)
+      order_with_inner (pass->rank, inner, stage->fft.lines.order);
+    else
+      order_with_inner (pass->rank, inner == pass->rank - 1 ? inner - 1 : pass->rank - 1,
+                        stage->fft.lines.order);
     if (!is_one_sweep (&stage->fft))
       inner = stage->fft.step->dim;
     gsize to_bytes = lay_out_side (kernel, &stage->fft, TRUE, sizes, inner);
@@ -288,15 +334,29 @@ place_transforms (GstCufftKernel *kernel)
     fft->to.offset = (gssize) (kernel->scratch_bytes + side * array_bytes);
     stage->to = fft->from;
     stage[1].from = fft->to;
-    for (guint d = 0; d < pass->rank; d++) {
-      fft->from.offset += (gssize) fft->lines.begin[d] * fft->from.strides[d];
-      fft->to.offset += (gssize) fft->lines.begin[d] * fft->to.strides[d];
-    }
   }
   for (guint d = 1; d < pass->rank; d++)
     if (kernel->whole_dims >> d & 1 && !gst_cufft_map_is_all (&pass->dims[d].store))
       last->from.maps[d] = &pass->dims[d].store;
   kernel->scratch_bytes += 2 * array_bytes;
+}
+
+/* Our own transforms share a work area, after the two arrays. */
+static gboolean
+plan_own_transforms (GstCufftKernel *kernel, GError **error)
+{
+  gsize work_offset = kernel->scratch_bytes;
+
+  for (guint i = 0; i + 1 < kernel->n_stages; i++) {
+    GstCufftFft *fft = &kernel->stages[i].fft;
+    gsize work_bytes = 0;
+
+    if (fft->own && !(fft->own_plan = fft->own->plan (fft->length, fft->step, &work_bytes)))
+      return gst_cufft_scratch_fail (error, kernel->scratch_bytes);
+    fft->work_offset = work_offset;
+    kernel->scratch_bytes = MAX (kernel->scratch_bytes, work_offset + work_bytes);
+  }
+  return TRUE;
 }
 
 static gboolean
@@ -310,6 +370,8 @@ plan_transforms (GstCufftKernel *kernel, GError **error)
   kernel->is_measured = TRUE;
   for (guint i = 0; planned && i + 1 < kernel->n_stages; i++) {
     GstCufftFft *fft = &kernel->stages[i].fft;
+    if (fft->own)
+      continue;
     planned =
         gst_cufft_fft_plan (fft, scratch) ||
         gst_cufft_fail (error, "FFTW has no plan for a transform of %" G_GSIZE_FORMAT " points", fft->length);
@@ -382,7 +444,7 @@ gst_cufft_kernel_new (const GstCufftPass *pass, const GstCufftLoops *loops, GErr
     place_totals (kernel);
   if (n_stages > 1) {
     place_transforms (kernel);
-    if (!plan_transforms (kernel, error))
+    if (!plan_own_transforms (kernel, error) || !plan_transforms (kernel, error))
       return NULL;
   }
   return g_steal_pointer (&kernel);

@@ -79,7 +79,8 @@ typedef struct {
   const GstCufftLaunch *launch;
   GstCufftView inputs[2], output, operands[GST_CUFFT_MAX_STEPS];
   gboolean is_measured;
-  gsize run_frames; /* the most in one run of an average */
+  gboolean skips_load, skips_store; /* the transform next to it works on the array itself */
+  gsize run_frames;                 /* the most in one run of an average */
 } GstCufftJob;
 
 /* One thread's part in it. */

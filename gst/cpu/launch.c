@@ -62,21 +62,72 @@ clear_pads (GstCufftWorker *worker, const GstCufftStage *stage)
   }
 }
 
+/* Whether our own transform can work on `array` where it lies, which saves `stage` its copy. */
+static gboolean
+is_bare (const GstCufftStage *stage, const GstCufftFft *fft, const GstCufftView *array,
+         const GstCufftView *tile)
+{
+  guintptr address_bits = (guintptr) array->base + (guintptr) array->offset;
+
+  if (!fft->own || stage->n_calls > 0 || stage->n_pads > 0 ||
+      array->strides[fft->step->dim] != (gssize) array->sample_bytes)
+    return FALSE;
+  for (guint d = 0; d < stage->box.rank; d++) {
+    if (array->maps[d] || tile->maps[d])
+      return FALSE;
+    address_bits |= (guintptr) array->strides[d];
+  }
+  return address_bits % array->alignment == 0;
+}
+
+static void
+find_bare_ends (GstCufftJob *job)
+{
+  const GstCufftStage *first = job->kernel->stages, *last = first + job->kernel->n_stages - 1;
+
+  if (first == last)
+    return;
+  /* A real inverse transform overwrites its input. */
+  job->skips_load = !(first->fft.step->real && first->fft.step->inverse) &&
+                    is_bare (first, &first->fft, &job->inputs[0], &first->to);
+  job->skips_store = !job->kernel->pass->average && is_bare (last, &last[-1].fft, &job->output, &last->from);
+}
+
+static void
+run_transform (GstCufftWorker *worker, const GstCufftStage *stage, gboolean from_input, gboolean to_output)
+{
+  const GstCufftJob *job = worker->job;
+
+  if (!stage->fft.own) {
+    /* In a block that is cut short, FFTW also transforms stale lines, which nothing reads. */
+    gst_cufft_fft_run (&stage->fft, worker->scratch, job->is_measured);
+    return;
+  }
+  GstCufftBox lines = gst_cufft_worker_box (worker, &stage->fft.lines);
+  GstCufftView from = from_input ? job->inputs[0] : gst_cufft_worker_view (worker, &stage->fft.from);
+  GstCufftView to = to_output ? job->output : gst_cufft_worker_view (worker, &stage->fft.to);
+  gst_cufft_fft_run_own (&stage->fft, &lines, &from, &to, worker->scratch);
+}
+
 static void
 run_block (GstCufftWorker *worker)
 {
-  const GstCufftKernel *kernel = worker->job->kernel;
-  gboolean sums = kernel->pass->kind == GST_CUFFT_PASS_SUM;
+  const GstCufftJob *job = worker->job;
+  const GstCufftStage *first = job->kernel->stages, *last = first + job->kernel->n_stages - 1;
+  gboolean sums = job->kernel->pass->kind == GST_CUFFT_PASS_SUM;
 
   if (sums)
     gst_cufft_sum_start (worker);
-  for (const GstCufftStage *stage = kernel->stages; stage < kernel->stages + kernel->n_stages; stage++) {
-    gst_cufft_stage_run (worker, stage);
+  for (const GstCufftStage *stage = first; stage < last; stage++) {
+    gboolean from_input = stage == first && job->skips_load;
+
+    if (!from_input)
+      gst_cufft_stage_run (worker, stage);
     clear_pads (worker, stage);
-    /* A block that is cut short also transforms stale lines, which nothing reads. */
-    if (stage->fft.step)
-      gst_cufft_fft_run (&stage->fft, worker->scratch, worker->job->is_measured);
+    run_transform (worker, stage, from_input, stage + 1 == last && job->skips_store);
   }
+  if (!job->skips_store)
+    gst_cufft_stage_run (worker, last);
   if (sums)
     gst_cufft_sum_store (worker);
 }
@@ -158,6 +209,7 @@ gst_cufft_kernel_launch (GstCufftKernel *kernel, const GstCufftLaunch *launch, G
     count_work (kernel, n_frames * kernel->n_cells * cell_samples);
   deal.job.is_measured = g_atomic_int_get (&kernel->is_measured);
   bind_arrays (&deal.job);
+  find_bare_ends (&deal.job);
 
   if (kernel->pass->average) {
     deal.job.run_frames =

@@ -319,7 +319,8 @@ MODE_FOLDS (MIN)
   .pack[GST_CUFFT_##type] = FOUR (pack_##type##_), \
   .unpack_windowed[GST_CUFFT_##type] = TWO (windowed_##type##_),
 
-const GstCufftLoops GST_CUFFT_LOOPS = {
+const GstCufftLoops VARIANT (gst_cufft_loops) = {
+  .transforms = &VARIANT (gst_cufft_transforms),
   WHOLE_BYTE_TYPES (TYPE_ENTRIES)
   .unpack[GST_CUFFT_S4][0][1] = unpack_nibbles,
   .pack[GST_CUFFT_S4][0][1] = pack_S4,

@@ -2,7 +2,7 @@
  * They keep no state, so any thread may call them. */
 #pragma once
 
-#include "plan/pass.h"
+#include "cpu/transform.h"
 
 #define GST_CUFFT_N_TYPES (GST_CUFFT_F64 + 1)
 
@@ -20,6 +20,8 @@ typedef guint (*GstCufftLoop) (gpointer to, gconstpointer from, gconstpointer op
 typedef void (*GstCufftFold) (gpointer totals, gconstpointer rows, gsize n_rows, gsize width);
 
 typedef struct {
+  const GstCufftTransforms *transforms;
+
   /* By type, by byte order, and by whether the sample is complex. */
   GstCufftLoop unpack[GST_CUFFT_N_TYPES][2][2], pack[GST_CUFFT_N_TYPES][2][2];
   /* Unpacks little-endian samples and multiplies them by a real operand. */
@@ -49,3 +51,9 @@ typedef struct {
 
 extern const GstCufftLoops gst_cufft_loops_plain_single, gst_cufft_loops_plain_double;
 extern const GstCufftLoops gst_cufft_loops_avx2_single, gst_cufft_loops_avx2_double;
+
+#ifdef GST_CUFFT_VARIANT
+/* The name that a table has in the precision and instruction set that are being compiled. */
+#define VARIANT(name) G_PASTE (name##_, GST_CUFFT_VARIANT)
+extern const GstCufftTransforms VARIANT (gst_cufft_transforms);
+#endif

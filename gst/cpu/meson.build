@@ -1,4 +1,4 @@
-# loops.c is compiled for each precision and instruction set; the back end picks one at run time.
+# The vector code is compiled for each precision and instruction set; the back end picks one at run time.
 instruction_sets = {'plain': []}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mf16c']}
@@ -8,10 +8,10 @@ cpu_loops = []
 foreach set_name, set_flags : instruction_sets
   foreach precision, is_double : {'single': 0, 'double': 1}
     variant = set_name + '_' + precision
-    cpu_loops += static_library('loops_' + variant, 'loops.c',
+    cpu_loops += static_library('loops_' + variant, 'loops.c', 'transform.c',
       c_args: set_flags + [
         '-DGST_CUFFT_DOUBLE=@0@'.format(is_double),
-        '-DGST_CUFFT_LOOPS=gst_cufft_loops_' + variant,
+        '-DGST_CUFFT_VARIANT=' + variant,
         # Neither errno nor the exception flags are read, and keeping them would stop vectorisation.
         '-fno-math-errno', '-fno-trapping-math',
       ],

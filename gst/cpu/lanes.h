@@ -1,0 +1,213 @@
+/* Vectors whose lanes each belong to another line, and the moves between them and lines in memory. Arithmetic
+ * on them needs no shuffles, whatever the length of the lines. For sources that are built for each precision
+ * and instruction set. */
+#pragma once
+
+#include "tensor/sample.h"
+
+#include <glib.h>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#define N_LANES (VECTOR_BYTES / (GST_CUFFT_DOUBLE ? 8 : 4))
+/* Shuffles are cheap only within 16 bytes, which hold this many reals. */
+#define N_NEAR (GST_CUFFT_DOUBLE ? 2 : 4)
+#define UNROLLED _Pragma ("GCC unroll 16")
+
+typedef Real Vector __attribute__ ((vector_size (VECTOR_BYTES), aligned (sizeof (Real)), may_alias));
+
+/* One complex sample of each line. */
+typedef struct {
+  Vector re, im;
+} Lanes;
+
+/* Within each 16 bytes: the even or odd reals of `a` then `b`, or their low or high halves interleaved. */
+#if N_LANES == 8
+#define EVENS 0, 2, 8, 10, 4, 6, 12, 14
+#define ODDS 1, 3, 9, 11, 5, 7, 13, 15
+#define LOWS 0, 8, 1, 9, 4, 12, 5, 13
+#define HIGHS 2, 10, 3, 11, 6, 14, 7, 15
+#define REVERSED 7, 6, 5, 4, 3, 2, 1, 0
+#elif N_LANES == 2
+#define EVENS 0, 2
+#define ODDS 1, 3
+#define REVERSED 1, 0
+#elif GST_CUFFT_DOUBLE
+#define EVENS 0, 4, 2, 6
+#define ODDS 1, 5, 3, 7
+#define REVERSED 3, 2, 1, 0
+#else
+#define EVENS 0, 2, 4, 6
+#define ODDS 1, 3, 5, 7
+#define LOWS 0, 4, 1, 5
+#define HIGHS 2, 6, 3, 7
+#define REVERSED 3, 2, 1, 0
+#endif
+#if GST_CUFFT_DOUBLE
+#define LOWS EVENS
+#define HIGHS ODDS
+#endif
+#define SHUFFLE __builtin_shufflevector
+
+/* A vector's first 16 bytes are at `low`, and any others at `high`. */
+GST_CUFFT_INLINE Vector
+load_halves (const Real *low, G_GNUC_UNUSED const Real *high)
+{
+#ifdef __AVX2__
+  return (Vector) _mm256_loadu2_m128 ((gconstpointer) high, (gconstpointer) low);
+#else
+  return *(const Vector *) low;
+#endif
+}
+
+GST_CUFFT_INLINE void
+store_halves (Real *low, G_GNUC_UNUSED Real *high, Vector vector)
+{
+#ifdef __AVX2__
+  _mm256_storeu2_m128 ((gpointer) high, (gpointer) low, (__m256) vector);
+#else
+  *(Vector *) low = vector;
+#endif
+}
+
+/* N_LANES consecutive complex samples. */
+GST_CUFFT_INLINE Lanes
+lanes_load (const Real *z)
+{
+  const Real *far = z + N_LANES;
+  Vector a = load_halves (z, far), b = load_halves (z + N_NEAR, far + N_NEAR);
+
+  return (Lanes){ SHUFFLE (a, b, EVENS), SHUFFLE (a, b, ODDS) };
+}
+
+GST_CUFFT_INLINE void
+lanes_store (Real *z, Lanes x)
+{
+  Real *far = z + N_LANES;
+
+  store_halves (z, far, SHUFFLE (x.re, x.im, LOWS));
+  store_halves (z + N_NEAR, far + N_NEAR, SHUFFLE (x.re, x.im, HIGHS));
+}
+
+GST_CUFFT_INLINE Lanes
+lanes_repeat (Complex z)
+{
+  return (Lanes){ z.re - (Vector){ 0 }, z.im - (Vector){ 0 } };
+}
+
+GST_CUFFT_INLINE Lanes
+lanes_reverse (Lanes x)
+{
+  return (Lanes){ SHUFFLE (x.re, x.re, REVERSED), SHUFFLE (x.im, x.im, REVERSED) };
+}
+
+GST_CUFFT_INLINE Lanes
+lanes_add (Lanes a, Lanes b)
+{
+  return (Lanes){ a.re + b.re, a.im + b.im };
+}
+
+GST_CUFFT_INLINE Lanes
+lanes_subtract (Lanes a, Lanes b)
+{
+  return (Lanes){ a.re - b.re, a.im - b.im };
+}
+
+GST_CUFFT_INLINE Lanes
+lanes_multiply (Lanes a, Lanes b)
+{
+  return (Lanes){ a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re };
+}
+
+/* Times -i. */
+GST_CUFFT_INLINE Lanes
+lanes_turn (Lanes x)
+{
+  return (Lanes){ x.im, -x.re };
+}
+
+/* Transposes the squares of N_NEAR vectors by 16 bytes. */
+GST_CUFFT_INLINE void
+transpose (Vector *v)
+{
+#if GST_CUFFT_DOUBLE
+  Vector low = SHUFFLE (v[0], v[1], LOWS);
+
+  v[1] = SHUFFLE (v[0], v[1], HIGHS);
+  v[0] = low;
+#else
+  Vector a = SHUFFLE (v[0], v[2], LOWS), b = SHUFFLE (v[1], v[3], LOWS);
+  Vector c = SHUFFLE (v[0], v[2], HIGHS), d = SHUFFLE (v[1], v[3], HIGHS);
+
+  v[0] = SHUFFLE (a, b, LOWS);
+  v[1] = SHUFFLE (a, b, HIGHS);
+  v[2] = SHUFFLE (c, d, LOWS);
+  v[3] = SHUFFLE (c, d, HIGHS);
+#endif
+}
+
+/* A line for each lane; where there are too few, the last one repeats. */
+typedef struct {
+  Real *starts[N_LANES];
+  gsize stride; /* in reals, from one sample to the next */
+  gsize parts;  /* the reals in a sample */
+} Lines;
+
+GST_CUFFT_INLINE gboolean
+lines_are_adjacent (const Lines *lines)
+{
+  gboolean adjacent = TRUE;
+
+  for (gsize lane = 1; lane < N_LANES; lane++)
+    adjacent &= lines->starts[lane] == lines->starts[lane - 1] + lines->parts;
+  return adjacent;
+}
+
+/* Moves the first `n` samples of the lines to `vectors`, a vector for each real; or back, if it `stores`. */
+GST_CUFFT_INLINE void
+lines_move (const Lines *lines, Vector *vectors, gsize n, gboolean stores)
+{
+  const Lines own = *lines;
+  gsize done = 0;
+
+  if (own.stride == own.parts) {
+    for (; done + N_NEAR <= n * own.parts; done += N_NEAR) {
+      Vector square[N_NEAR];
+
+      UNROLLED for (gsize i = 0; i < N_NEAR; i++) square[i] =
+          stores ? vectors[done + i]
+                 : load_halves (own.starts[i] + done, own.starts[N_LANES - N_NEAR + i] + done);
+      transpose (square);
+      UNROLLED for (gsize i = 0; i < N_NEAR; i++) if (stores)
+          store_halves (own.starts[i] + done, own.starts[N_LANES - N_NEAR + i] + done, square[i]);
+      else vectors[done + i] = square[i];
+    }
+    done /= own.parts;
+  } else if (lines_are_adjacent (&own)) {
+    for (; done < n; done++) {
+      Real *row = own.starts[0] + done * own.stride;
+
+      if (own.parts == 1)
+        *(stores ? (Vector *) row : vectors + done) = *(stores ? vectors + done : (Vector *) row);
+      else if (stores)
+        lanes_store (row, ((Lanes *) vectors)[done]);
+      else
+        ((Lanes *) vectors)[done] = lanes_load (row);
+    }
+  }
+  for (; done < n; done++)
+    for (gsize part = 0; part < own.parts; part++) {
+      Real *reals = (Real *) (vectors + done * own.parts + part);
+
+      UNROLLED for (gsize lane = 0; lane < N_LANES; lane++)
+      {
+        Real *in_line = own.starts[lane] + done * own.stride + part;
+        *(stores ? in_line : reals + lane) = *(stores ? reals + lane : in_line);
+      }
+    }
+}

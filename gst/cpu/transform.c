@@ -1,0 +1,482 @@
+/* A short transform takes a line in each lane. A long one is split in two, as a matrix whose columns and then
+ * rows take the lanes. One with a large prime factor is a convolution of a length that can be split
+ * (Bluestein). A real transform of even length is a complex one of half the length. */
+
+/* Given a pointer for each leg of a butterfly, gcc runs out of registers, which costs a quarter of the speed.
+ */
+#ifndef __clang__
+#pragma GCC optimize "no-ivopts"
+#endif
+
+#include "cpu/loops.h"
+#include "cpu/radix.h"
+
+#include <string.h>
+
+/* Two buffers of a batch this long fill a second-level cache. */
+#define MAX_BATCHED_LENGTH 4096
+/* Both factors of a multiple of this can be whole vectors. */
+#define SQUARE_LENGTH 64
+#define N_BUFFERS 3
+
+typedef struct {
+  gsize length, n; /* of the signal, and of the complex transform behind it */
+  gboolean real, inverse, is_batched;
+  gsize n_buffered; /* in each of the buffers of Lanes at the start of the work area */
+  gsize n_split;    /* n, or the length of the convolution */
+
+  Radix first, second;     /* a batch has only the first */
+  Lanes *lane_twiddles;    /* [k]: the root of n_split for k * lane */
+  Complex *group_twiddles; /* [group][k]: for k times the group's first column */
+  Complex *chirp, *filter; /* of the convolution */
+  Complex *tangles;        /* of an even real transform */
+} Plan;
+
+static __attribute__ ((noinline)) void
+lines_load (const Lines *lines, gpointer vectors, gsize n)
+{
+  lines_move (lines, vectors, n, FALSE);
+}
+
+static __attribute__ ((noinline)) void
+lines_store (const Lines *lines, gpointer vectors, gsize n)
+{
+  lines_move (lines, vectors, n, TRUE);
+}
+
+static Lanes *
+transform_lanes (const Plan *plan, const Radix *radix, Lanes *work, gboolean inverse)
+{
+  return radix_run (radix, work, work + plan->n_buffered, inverse);
+}
+
+/* Takes bins k and n - k of the transform of a real signal's pairs to those of its spectrum, or back. */
+GST_CUFFT_INLINE void
+tangle (Lanes *low, Lanes *high, Lanes root, gboolean inverse)
+{
+  Real half = inverse ? 1 : 0.5F;
+  Lanes sum = { (low->re + high->re) * half, (low->im - high->im) * half };
+  Lanes turned = lanes_multiply ((Lanes){ low->re - high->re, low->im + high->im }, root);
+
+  *low = lanes_add (sum, turned);
+  *high = (Lanes){ sum.re - turned.re, turned.im - sum.im };
+}
+
+/* Batches */
+
+static void
+tangle_lanes (const Plan *plan, Lanes *bins)
+{
+  const Complex *roots = plan->tangles;
+  gboolean inverse = plan->inverse;
+  gsize n = plan->n;
+
+  if (inverse)
+    bins[0].im = bins[n].im = (Vector){ 0 };
+  else
+    bins[n] = bins[0];
+  for (gsize k = 0; k <= n / 2; k++) {
+    Lanes low = bins[k], high = bins[n - k];
+
+    tangle (&low, &high, lanes_repeat (roots[k]), inverse);
+    bins[k] = low;
+    bins[n - k] = high;
+  }
+}
+
+static void
+run_batch (const Plan *plan, const Lines *from, const Lines *to, Lanes *work)
+{
+  gsize n = plan->n, n_bins = plan->real ? plan->length / 2 + 1 : n;
+  gboolean is_odd_real = plan->real && !plan->tangles;
+
+  if (is_odd_real && !plan->inverse) {
+    Vector *reals = (Vector *) (work + plan->n_buffered);
+    lines_load (from, reals, n);
+    for (gsize i = 0; i < n; i++)
+      work[i] = (Lanes){ reals[i] };
+  } else {
+    lines_load (from, work, plan->inverse ? n_bins : plan->length);
+  }
+  if (is_odd_real && plan->inverse) {
+    work[0].im = (Vector){ 0 };
+    for (gsize k = 1; k < n_bins; k++)
+      work[n - k] = (Lanes){ work[k].re, -work[k].im };
+  }
+  if (plan->tangles && plan->inverse)
+    tangle_lanes (plan, work);
+
+  Lanes *result = transform_lanes (plan, &plan->first, work, plan->inverse);
+
+  if (plan->tangles && !plan->inverse)
+    tangle_lanes (plan, result);
+  if (is_odd_real)
+    result[0].im = (Vector){ 0 };
+  for (gsize i = 0; is_odd_real && plan->inverse && i < n; i++)
+    ((Vector *) result)[i] = result[i].re;
+  lines_store (to, result, plan->inverse ? plan->length : n_bins);
+}
+
+/* Single lines */
+
+/* N_LANES complex lines of a matrix, from line `first` on. */
+static Lines
+matrix_lines (const Complex *matrix, gsize first, gsize line_stride, gsize sample_stride)
+{
+  Lines lines = { .stride = 2 * sample_stride, .parts = 2 };
+
+  for (gsize lane = 0; lane < N_LANES; lane++)
+    lines.starts[lane] = (Real *) (matrix + (first + lane) * line_stride);
+  return lines;
+}
+
+/* The first of a group of N_LANES among `n` columns. The last group overlaps the one before it. */
+static gsize
+group_column (gsize group, gsize n)
+{
+  return MIN (group * N_LANES, n - N_LANES);
+}
+
+GST_CUFFT_INLINE void
+apply_twiddles (Lanes *column, const Lanes *by_lane, const Complex *by_group, gsize n, gboolean inverse)
+{
+  for (gsize k = 0; k < n; k++) {
+    Lanes root = lanes_multiply (by_lane[k], lanes_repeat (by_group[k]));
+    column[k] = lanes_multiply (column[k], (Lanes){ root.re, inverse ? -root.im : root.im });
+  }
+}
+
+/* With x as a matrix of n1 by n2: transforms its columns, multiplies by twiddles, transposes it into `to`,
+ * and transforms the columns of that. */
+static void
+run_split (const Plan *plan, const Complex *from, Complex *to, Lanes *work, gboolean inverse)
+{
+  gsize n1 = plan->first.length, n2 = plan->second.length;
+
+  for (gsize group = 0; group * N_LANES < n2; group++) {
+    Lines columns = matrix_lines (from, group_column (group, n2), 1, n2);
+    Lines rows = matrix_lines (to, group_column (group, n2), n1, 1);
+    const Complex *by_group = plan->group_twiddles + group * n1;
+
+    lines_load (&columns, work, n1);
+    Lanes *result = transform_lanes (plan, &plan->first, work, inverse);
+    if (inverse)
+      apply_twiddles (result, plan->lane_twiddles, by_group, n1, TRUE);
+    else
+      apply_twiddles (result, plan->lane_twiddles, by_group, n1, FALSE);
+    lines_store (&rows, result, n1);
+  }
+
+  /* This half is in place, so the last group is read before the others write over a part of it. */
+  Lines last = matrix_lines (to, n1 - N_LANES, 1, n1);
+  Lanes *held = work + 2 * plan->n_buffered;
+
+  lines_load (&last, held, n2);
+  for (gsize column = 0; column + N_LANES < n1; column += N_LANES) {
+    Lines columns = matrix_lines (to, column, 1, n1);
+
+    lines_load (&columns, work, n2);
+    lines_store (&columns, transform_lanes (plan, &plan->second, work, inverse), n2);
+  }
+  lines_store (&last, radix_run (&plan->second, held, work, inverse), n2);
+}
+
+static void
+multiply_line (Complex *to, const Complex *from, const Complex *by, gsize n)
+{
+  VARIANT (gst_cufft_loops).multiply[TRUE][TRUE](to, from, by, n, (GstCufftAffine){ 0 });
+}
+
+static gsize
+line_room (const Plan *plan)
+{
+  return (plan->n_split / 8 + 3) * 8;
+}
+
+/* After the buffers, the work area holds two lines. Pages that a plan does not use are never touched. */
+static Complex *
+work_line (const Plan *plan, Lanes *work, gsize index)
+{
+  return (Complex *) (work + N_BUFFERS * plan->n_buffered) + index * line_room (plan);
+}
+
+static void
+run_complex (const Plan *plan, const Complex *from, Complex *to, Lanes *work)
+{
+  if (!plan->chirp) {
+    run_split (plan, from, to, work, plan->inverse);
+    return;
+  }
+  Complex *signal = work_line (plan, work, 0), *spectrum = work_line (plan, work, 1);
+
+  multiply_line (signal, from, plan->chirp, plan->n);
+  memset (signal + plan->n, 0, (plan->n_split - plan->n) * sizeof *signal);
+  run_split (plan, signal, spectrum, work, FALSE);
+  multiply_line (spectrum, spectrum, plan->filter, plan->n_split);
+  run_split (plan, spectrum, signal, work, TRUE);
+  multiply_line (to, signal, plan->chirp, plan->n);
+}
+
+static void
+tangle_line (const Plan *plan, Complex *bins)
+{
+  const Complex *roots = plan->tangles;
+  gboolean inverse = plan->inverse;
+  gsize n = plan->n, k = 0;
+
+  if (inverse)
+    bins[0].im = bins[n].im = 0;
+  else
+    bins[n] = bins[0];
+  for (; k + N_LANES <= n / 2; k += N_LANES) {
+    Real *far = (Real *) (bins + n - k - (N_LANES - 1));
+    Lanes low = lanes_load ((Real *) (bins + k)), high = lanes_reverse (lanes_load (far));
+
+    tangle (&low, &high, lanes_load ((const Real *) (roots + k)), inverse);
+    lanes_store ((Real *) (bins + k), low);
+    lanes_store (far, lanes_reverse (high));
+  }
+  for (; k <= n / 2; k++) {
+    Lanes low = lanes_repeat (bins[k]), high = lanes_repeat (bins[n - k]);
+
+    tangle (&low, &high, lanes_repeat (roots[k]), inverse);
+    bins[k] = gst_cufft_complex (low.re[0], low.im[0]);
+    bins[n - k] = gst_cufft_complex (high.re[0], high.im[0]);
+  }
+}
+
+/* A real transform of odd length is a whole complex one. It may run in place if it is a convolution. */
+static void
+run_odd_real (const Plan *plan, const Real *from, gsize stride, Real *to, Lanes *work)
+{
+  Complex *whole = work_line (plan, work, 0), *result = work_line (plan, work, plan->chirp ? 0 : 1);
+  gsize n = plan->n;
+
+  if (plan->inverse) {
+    whole[0] = gst_cufft_complex (from[0], 0);
+    for (gsize k = 1; k <= n / 2; k++) {
+      whole[k] = gst_cufft_complex (from[k * stride], from[k * stride + 1]);
+      whole[n - k] = gst_cufft_complex (whole[k].re, -whole[k].im);
+    }
+  } else {
+    for (gsize i = 0; i < n; i++)
+      whole[i] = gst_cufft_complex (from[i * stride], 0);
+  }
+  run_complex (plan, whole, result, work);
+  result[0].im = 0;
+  if (plan->inverse)
+    for (gsize i = 0; i < n; i++)
+      to[i] = result[i].re;
+  else
+    memcpy (to, result, (n / 2 + 1) * sizeof *result);
+}
+
+static void
+run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work)
+{
+  Real *line = from->starts[lane];
+
+  if (plan->real && !plan->tangles) {
+    run_odd_real (plan, line, from->stride, to, work);
+    return;
+  }
+  if (from->stride != from->parts) {
+    gsize n = plan->real && plan->inverse ? plan->n + 1 : plan->length;
+
+    line = (Real *) work_line (plan, work, 0);
+    for (gsize i = 0; i < n; i++)
+      for (gsize part = 0; part < from->parts; part++)
+        line[i * from->parts + part] = from->starts[lane][i * from->stride + part];
+  }
+  if (plan->real && plan->inverse)
+    tangle_line (plan, (Complex *) line);
+  run_complex (plan, (Complex *) line, (Complex *) to, work);
+  if (plan->real && !plan->inverse)
+    tangle_line (plan, (Complex *) to);
+}
+
+static Lines
+adopt_lines (const GstCufftLines *given, gsize n_lines, gboolean is_real)
+{
+  Lines lines = { .stride = given->stride / sizeof (Real), .parts = is_real ? 1 : 2 };
+
+  for (gsize lane = 0; lane < N_LANES; lane++)
+    lines.starts[lane] = (Real *) given->starts[MIN (lane, n_lines - 1)];
+  return lines;
+}
+
+static void
+run (gconstpointer data, const GstCufftLines *given_from, const GstCufftLines *given_to, gsize n_lines,
+     gpointer work)
+{
+  const Plan *plan = data;
+  Lines from = adopt_lines (given_from, n_lines, plan->real && !plan->inverse);
+  Lines to = adopt_lines (given_to, n_lines, plan->real && plan->inverse);
+
+  if (plan->is_batched)
+    run_batch (plan, &from, &to, work);
+  else
+    for (gsize lane = 0; lane < n_lines; lane++)
+      run_line (plan, &from, lane, to.starts[lane], work);
+}
+
+/* Planning */
+
+static gsize
+complex_length (gsize length, gboolean real)
+{
+  return real && length % 2 == 0 ? length / 2 : length;
+}
+
+static gboolean
+is_batched (gsize length, gboolean real)
+{
+  gsize n = complex_length (length, real);
+  Radix radix;
+
+  return n <= MAX_BATCHED_LENGTH && radix_factor (&radix, n);
+}
+
+static gboolean
+plan_radix (Radix *radix, gsize length)
+{
+  radix_factor (radix, length);
+  if (!(radix->roots = g_try_new (Complex, length)))
+    return FALSE;
+  VARIANT (gst_cufft_loops).roots (radix->roots, length, -1, (gint64) length);
+  return TRUE;
+}
+
+/* The factor nearest below the square root, but one that leaves whole vectors if there is any. Where a length
+ * has no batch, that is never below N_LANES. */
+static gsize
+choose_factor (gsize n)
+{
+  gsize unit = n % SQUARE_LENGTH == 0 ? N_LANES : 1, factor = (gsize) sqrt ((gdouble) n) / unit * unit;
+
+  while (n % (factor * unit) != 0)
+    factor -= unit;
+  return factor;
+}
+
+static gboolean
+plan_split (Plan *plan)
+{
+  gsize n = plan->n_split, n1 = choose_factor (n), n2 = n / n1, n_groups = (n2 + N_LANES - 1) / N_LANES;
+
+  plan->n_buffered = n2 + 1;
+  if (!plan_radix (&plan->first, n1) || !plan_radix (&plan->second, n2) ||
+      !(plan->lane_twiddles = g_try_new (Lanes, n1)) ||
+      !(plan->group_twiddles = g_try_new (Complex, n_groups * n1)))
+    return FALSE;
+  for (gsize k = 0; k < n1; k++) {
+    Complex roots[N_LANES];
+
+    VARIANT (gst_cufft_loops).roots (roots, N_LANES, -(gint64) k, (gint64) n);
+    plan->lane_twiddles[k] = lanes_load ((Real *) roots);
+  }
+  for (gsize group = 0; group < n_groups; group++)
+    VARIANT (gst_cufft_loops)
+        .roots (plan->group_twiddles + group * n1, n1, -(gint64) group_column (group, n2), (gint64) n);
+  return TRUE;
+}
+
+/* The shortest quick length that holds the convolution of n samples with 2 n - 1. */
+static gsize
+choose_convolution (gsize n)
+{
+  static const gsize odd_parts[] = { 1, 3, 5, 7, 9, 15, 25 };
+  gsize best = G_MAXSIZE;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (odd_parts); i++) {
+    gsize length = odd_parts[i] * SQUARE_LENGTH;
+    while (length < 2 * n - 1)
+      length *= 2;
+    best = MIN (best, length);
+  }
+  return best;
+}
+
+static gsize
+count_work_bytes (const Plan *plan)
+{
+  return N_BUFFERS * plan->n_buffered * sizeof (Lanes) +
+         (plan->is_batched ? 0 : 2 * line_room (plan) * sizeof (Complex));
+}
+
+/* As j k = (j^2 + k^2 - (k - j)^2) / 2, the transform is a convolution with exp (+-pi i j^2 / n). */
+static gboolean
+plan_convolution (Plan *plan)
+{
+  gsize n = plan->n, m = plan->n_split, square = 0;
+  g_autofree Lanes *work = g_try_malloc0 (count_work_bytes (plan));
+
+  if (!work || !(plan->chirp = g_try_new (Complex, n)) || !(plan->filter = g_try_new (Complex, m)))
+    return FALSE;
+  Complex *taps = work_line (plan, work, 0);
+  for (gsize j = 0; j < n; square = (square + 2 * j++ + 1) % (2 * n)) {
+    Complex z = plan->chirp[j] =
+        gst_cufft_twiddle (plan->inverse ? (gint64) square : -(gint64) square, 2 * (gint64) n);
+    taps[j] = taps[j ? m - j : 0] =
+        gst_cufft_complex ((Real) (z.re / (gdouble) m), (Real) (-z.im / (gdouble) m));
+  }
+  run_split (plan, taps, plan->filter, work, FALSE);
+  return TRUE;
+}
+
+/* -+i times the roots of the signal's length, and halved on the way forward. */
+static gboolean
+plan_tangles (Plan *plan)
+{
+  gsize n = plan->n / 2 + 1;
+  Real factor = plan->inverse ? 1 : -0.5F;
+
+  if (!(plan->tangles = g_try_new (Complex, n)))
+    return FALSE;
+  VARIANT (gst_cufft_loops).roots (plan->tangles, n, plan->inverse ? 1 : -1, (gint64) plan->length);
+  for (gsize k = 0; k < n; k++)
+    plan->tangles[k] = gst_cufft_complex (-factor * plan->tangles[k].im, factor * plan->tangles[k].re);
+  return TRUE;
+}
+
+static void
+plan_free (gpointer data)
+{
+  Plan *plan = data;
+
+  g_free (plan->first.roots);
+  g_free (plan->second.roots);
+  g_free (plan->lane_twiddles);
+  g_free (plan->group_twiddles);
+  g_free (plan->chirp);
+  g_free (plan->filter);
+  g_free (plan->tangles);
+  g_free (plan);
+}
+
+static gpointer
+plan_new (gsize length, const GstCufftStep *step, gsize *work_bytes)
+{
+  Plan *plan = g_new (Plan, 1);
+  gsize n = complex_length (length, step->real);
+  Radix radix;
+
+  *plan = (Plan){
+    .length = length,
+    .n = n,
+    .real = !!step->real,
+    .inverse = !!step->inverse,
+    .is_batched = is_batched (length, step->real),
+    .n_buffered = n + 1,
+    .n_split = radix_factor (&radix, n) ? n : choose_convolution (n),
+  };
+  if (!(plan->is_batched ? plan_radix (&plan->first, n) : plan_split (plan)) ||
+      (plan->n_split != n && !plan_convolution (plan)) || (n != length && !plan_tangles (plan))) {
+    plan_free (plan);
+    return NULL;
+  }
+  *work_bytes = count_work_bytes (plan);
+  return plan;
+}
+
+const GstCufftTransforms VARIANT (gst_cufft_transforms) = { N_LANES, is_batched, plan_new, plan_free, run };
