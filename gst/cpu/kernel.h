@@ -116,8 +116,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftKernel, gst_cufft_kernel_free)
 /* stage.c */
 /* Lists the loops for steps `begin` to `end`, and for the load and store if they fall to this stage. */
 void gst_cufft_stage_compile (GstCufftKernel *kernel, GstCufftStage *stage, guint begin, guint end);
-/* Runs the stage on the worker's block. */
-void gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage);
+/* Runs the stage on the worker's block. `part` is the stage's box, or a part of it along whole dimensions. */
+void gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage, const GstCufftBox *part);
 /* `box` of the first block, moved to the worker's. */
 GstCufftBox gst_cufft_worker_box (const GstCufftWorker *worker, const GstCufftBox *box);
 /* A view of scratch memory that takes the positions of the worker's block. */
@@ -127,9 +127,9 @@ GstCufftView gst_cufft_worker_view (const GstCufftWorker *worker, const GstCufft
 gsize gst_cufft_job_row_begin (const GstCufftJob *job, gsize row);
 void gst_cufft_average_start (GstCufftWorker *worker, gsize first_row, gsize n_rows);
 void gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);
-void gst_cufft_sum_start (GstCufftWorker *worker);
 void gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);
-void gst_cufft_sum_store (GstCufftWorker *worker);
+/* Sums the worker's block and stores it; a large one takes more threads. */
+void gst_cufft_sum_block (GstCufftWorker *worker);
 
 /* launch.c and merge.c. They block until the pass is done; several threads may launch one kernel at once. */
 gboolean gst_cufft_kernel_launch (GstCufftKernel *kernel, const GstCufftLaunch *launch, GError **error);

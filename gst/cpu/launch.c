@@ -114,22 +114,17 @@ run_block (GstCufftWorker *worker)
 {
   const GstCufftJob *job = worker->job;
   const GstCufftStage *first = job->kernel->stages, *last = first + job->kernel->n_stages - 1;
-  gboolean sums = job->kernel->pass->kind == GST_CUFFT_PASS_SUM;
 
-  if (sums)
-    gst_cufft_sum_start (worker);
   for (const GstCufftStage *stage = first; stage < last; stage++) {
     gboolean from_input = stage == first && job->skips_load;
 
     if (!from_input)
-      gst_cufft_stage_run (worker, stage);
+      gst_cufft_stage_run (worker, stage, &stage->box);
     clear_pads (worker, stage);
     run_transform (worker, stage, from_input, stage + 1 == last && job->skips_store);
   }
   if (!job->skips_store)
-    gst_cufft_stage_run (worker, last);
-  if (sums)
-    gst_cufft_sum_store (worker);
+    gst_cufft_stage_run (worker, last, &last->box);
 }
 
 static void
@@ -151,7 +146,10 @@ run_unit (GstCufftWorker *worker, const Deal *deal, gsize unit)
   }
   for (block->begin[0] = begin; block->begin[0] < end; block->begin[0] += kernel->block[0]) {
     block->size[0] = MIN (kernel->block[0], end - block->begin[0]);
-    run_block (worker);
+    if (kernel->pass->kind == GST_CUFFT_PASS_SUM)
+      gst_cufft_sum_block (worker);
+    else
+      run_block (worker);
   }
 }
 

@@ -1,9 +1,15 @@
 /* The two ends of a pass that add values up: runs of an average, and sums over dimensions. */
 #include "cpu/kernel.h"
 
+#include "cpu/scratch.h"
+#include "tensor/parallel.h"
 #include "tensor/sample.h"
 
 #include <string.h>
+
+/* A long sum is cut by its shape alone, so that its rounding does not depend on the number of threads. */
+#define PART_SAMPLES (4 * GST_CUFFT_ITEM_SAMPLES)
+#define MAX_PARTS 64
 
 /* Each run takes run_frames consecutive frames, so the last runs of a group may be short or empty. */
 gsize
@@ -70,14 +76,6 @@ gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstp
 }
 
 void
-gst_cufft_sum_start (GstCufftWorker *worker)
-{
-  const GstCufftKernel *kernel = worker->job->kernel;
-
-  memset (worker->scratch + kernel->totals.offset, 0, kernel->scratch_bytes - (gsize) kernel->totals.offset);
-}
-
-void
 gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values)
 {
   const GstCufftKernel *kernel = worker->job->kernel;
@@ -109,8 +107,8 @@ gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpoint
   } while (gst_cufft_walk_next (&walk));
 }
 
-void
-gst_cufft_sum_store (GstCufftWorker *worker)
+static void
+store_totals (GstCufftWorker *worker)
 {
   const GstCufftKernel *kernel = worker->job->kernel;
   GstCufftView totals = gst_cufft_worker_view (worker, &kernel->totals);
@@ -128,4 +126,90 @@ gst_cufft_sum_store (GstCufftWorker *worker)
                            gst_cufft_box_count (&walk.part), (GstCufftAffine){ .scale = kernel->pass->gain });
     gst_cufft_view_write (&worker->job->output, &walk.part, values);
   } while (gst_cufft_walk_next (&walk));
+}
+
+/* A block's sum, cut along the summed dimension `dim`. */
+typedef struct {
+  const GstCufftWorker *owner;
+  guint dim;
+  gsize n_parts, n_totals;
+  gdouble *totals; /* of each part */
+  gint is_short_of_memory;
+} Parts;
+
+static gdouble *
+sum_part (GstCufftWorker *worker, const Parts *parts, gsize index)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  gdouble *totals = (gdouble *) (worker->scratch + kernel->totals.offset);
+  GstCufftBox part = kernel->stages[0].box;
+  gsize size = part.size[parts->dim];
+
+  part.begin[parts->dim] = index * size / parts->n_parts;
+  part.size[parts->dim] = (index + 1) * size / parts->n_parts - part.begin[parts->dim];
+  memset (totals, 0, parts->n_totals * sizeof *totals);
+  gst_cufft_stage_run (worker, kernel->stages, &part);
+  return totals;
+}
+
+static void
+sum_item (gsize index, G_GNUC_UNUSED guint thread, gpointer data)
+{
+  Parts *parts = data;
+  GstCufftWorker worker = { .job = parts->owner->job, .block = parts->owner->block };
+
+  if (!(worker.scratch = gst_cufft_scratch_take (worker.job->kernel->scratch_bytes))) {
+    g_atomic_int_set (&parts->is_short_of_memory, TRUE);
+    return;
+  }
+  memcpy (parts->totals + index * parts->n_totals, sum_part (&worker, parts, index),
+          parts->n_totals * sizeof (gdouble));
+  gst_cufft_scratch_give ();
+}
+
+/* Returns FALSE, with nothing done, if memory is short. */
+static gboolean
+sum_in_parts (GstCufftWorker *worker, Parts *parts)
+{
+  g_autofree gdouble *partials = parts->totals = g_try_new (gdouble, parts->n_parts * parts->n_totals);
+  gdouble *totals = (gdouble *) (worker->scratch + worker->job->kernel->totals.offset);
+
+  if (!partials)
+    return FALSE;
+  gst_cufft_parallel_for (parts->n_parts, sum_item, parts);
+  /* This thread's own parts have used its strips. */
+  memset (worker->gathered, 0, sizeof worker->gathered);
+  if (parts->is_short_of_memory)
+    return FALSE;
+  memcpy (totals, partials, parts->n_totals * sizeof *totals);
+  for (gsize part = 1; part < parts->n_parts; part++)
+    for (gsize i = 0; i < parts->n_totals; i++)
+      totals[i] += partials[part * parts->n_totals + i];
+  return TRUE;
+}
+
+void
+gst_cufft_sum_block (GstCufftWorker *worker)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  const GstCufftBox *box = &kernel->stages[0].box;
+  Parts parts = {
+    .owner = worker,
+    .n_parts = 1,
+    .n_totals = (kernel->scratch_bytes - (gsize) kernel->totals.offset) / sizeof (gdouble),
+  };
+  gsize wanted = MIN (kernel->block_samples / PART_SAMPLES, MAX_PARTS);
+
+  for (guint i = 1; i < box->rank; i++) {
+    guint d = box->order[i];
+    if (kernel->whole_dims >> d & 1 && MIN (box->size[d], wanted) > parts.n_parts) {
+      parts.dim = d;
+      parts.n_parts = MIN (box->size[d], wanted);
+    }
+  }
+  if (parts.n_parts == 1 || !sum_in_parts (worker, &parts)) {
+    parts.n_parts = 1;
+    sum_part (worker, &parts, 0);
+  }
+  store_totals (worker);
 }

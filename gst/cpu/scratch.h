@@ -3,8 +3,8 @@
 
 #include "tensor/error.h"
 
-/* The calling thread's memory, aligned to a page and with any contents; NULL if there is not that much. A
- * thread holds one at a time. */
+/* The calling thread's memory, aligned to a page and with any contents; NULL if there is not that much. Taken
+ * again at the same size, up to 64 MiB, it is the same memory. */
 gchar *gst_cufft_scratch_take (gsize size_bytes);
 void gst_cufft_scratch_give (void);
 

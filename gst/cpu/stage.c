@@ -272,7 +272,7 @@ gst_cufft_worker_view (const GstCufftWorker *worker, const GstCufftView *view)
 }
 
 void
-gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage)
+gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage, const GstCufftBox *part)
 {
   const GstCufftJob *job = worker->job;
   const GstCufftPass *pass = job->kernel->pass;
@@ -282,7 +282,7 @@ gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage)
     return;
   GstCufftView from = loads ? job->inputs[0] : gst_cufft_worker_view (worker, &stage->from);
   GstCufftView to = stores ? job->output : gst_cufft_worker_view (worker, &stage->to);
-  GstCufftBox box = gst_cufft_worker_box (worker, &stage->box);
+  GstCufftBox box = gst_cufft_worker_box (worker, part);
   GstCufftWalk walk;
 
   gst_cufft_walk_strips (&walk, &box);

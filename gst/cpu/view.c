@@ -74,8 +74,13 @@ count_straight (const GstCufftMap *map, gsize begin, gsize size)
 {
   if (!map || size == 1)
     return size;
-  if (map->list)
-    return 1;
+  if (map->list) {
+    const guint64 *indices = (const guint64 *) g_bytes_get_data (map->list, NULL) + begin;
+    gsize n = 1;
+    while (n < size && indices[n] == indices[0] + n)
+      n++;
+    return n;
+  }
   gsize index = gst_cufft_map_index (map, begin), room = map->step > 0 ? map->extent - 1 - index : index;
   return MIN (size, (map->step == 1 ? room : room / (gsize) ABS (map->step)) + 1);
 }
@@ -83,7 +88,7 @@ count_straight (const GstCufftMap *map, gsize begin, gsize size)
 static inline gssize
 stride_of (const GstCufftView *view, guint d)
 {
-  return view->strides[d] * (view->maps[d] ? view->maps[d]->step : 1);
+  return view->strides[d] * (view->maps[d] && !view->maps[d]->list ? view->maps[d]->step : 1);
 }
 
 gchar *
