@@ -2,6 +2,7 @@
 #include "elements/elements.h"
 #include "elements/properties.h"
 #include "elements/upstream.h"
+#include "elements/watch.h"
 #include "formats/writer.h"
 #include "tensor/caps.h"
 
@@ -23,12 +24,9 @@ typedef struct {
   GstBaseSink parent;
   Settings settings;
 
-  GstBus *bus; /* the pipeline's, watched for errors */
-  gulong watch;
-  gint has_failed; /* atomic: an error has been posted, by any element */
-
   /* The streaming thread's. */
   GstCufftWriter *writer; /* NULL once the file is finished or has failed */
+  guint n_old_errors;     /* from before this file */
   gboolean has_data;
   gboolean has_length; /* as of the first buffer: a source that has been shut down no longer says */
 } GstCufftFileSink;
@@ -36,12 +34,18 @@ typedef struct {
 typedef GstBaseSinkClass GstCufftFileSinkClass;
 G_DEFINE_TYPE (GstCufftFileSink, gst_cufft_file_sink, GST_TYPE_BASE_SINK)
 
+static gboolean
+has_failed (GstCufftFileSink *self)
+{
+  return gst_cufft_watch_errors (self) != self->n_old_errors;
+}
+
 /* Ends the file. An error is posted only if it is the pipeline's first, since later ones follow from that. */
 static void
 close_file (GstCufftFileSink *self, const GError *error)
 {
   g_clear_pointer (&self->writer, gst_cufft_writer_free);
-  if (error && g_atomic_int_compare_and_exchange (&self->has_failed, FALSE, TRUE))
+  if (error && !has_failed (self))
     gst_cufft_error_post (self, error);
 }
 
@@ -96,7 +100,7 @@ finish (GstCufftFileSink *self, gboolean is_eos)
   GstCufftWriter *writer = self->writer;
   g_autoptr (GError) error = NULL;
 
-  if (writer && !g_atomic_int_get (&self->has_failed)) {
+  if (writer && !has_failed (self)) {
     GstCufftUpstream upstream = gst_cufft_upstream_ask (GST_BASE_SINK_PAD (self));
     gboolean was_endless = writer->n_frames && !self->has_length && !upstream.has_length;
     if (is_eos && upstream.unfinished && !writer->output->is_direct)
@@ -123,34 +127,14 @@ wait_event (GstBaseSink *base, GstEvent *event)
   return flow;
 }
 
-static void
-note_error (GstCufftFileSink *self)
-{
-  g_atomic_int_set (&self->has_failed, TRUE);
-}
-
-static void
-watch_errors (GstCufftFileSink *self)
-{
-  g_autoptr (GstObject) top = gst_object_ref (self);
-
-  for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
-    gst_object_unref (top);
-  self->bus = gst_element_get_bus (GST_ELEMENT (top));
-  if (self->bus) {
-    gst_bus_enable_sync_message_emission (self->bus);
-    self->watch = g_signal_connect_object (self->bus, "sync-message::error", G_CALLBACK (note_error), self,
-                                           G_CONNECT_SWAPPED);
-  }
-}
-
 static gboolean
 start_file (GstCufftFileSink *self)
 {
   g_autoptr (GError) error = NULL;
   Settings settings;
 
-  self->has_failed = self->has_data = self->has_length = FALSE;
+  self->n_old_errors = gst_cufft_watch_errors (self);
+  self->has_data = self->has_length = FALSE;
   gst_cufft_properties_copy (properties, self, &self->settings, &settings, sizeof settings);
   if (settings.location)
     self->writer = gst_cufft_writer_new (
@@ -160,20 +144,7 @@ start_file (GstCufftFileSink *self)
   gst_cufft_properties_clear (properties, &settings);
   if (error)
     close_file (self, error);
-  else
-    watch_errors (self);
   return !error;
-}
-
-static void
-stop_file (GstCufftFileSink *self)
-{
-  finish (self, FALSE);
-  if (self->bus) {
-    g_clear_signal_handler (&self->watch, self->bus);
-    gst_bus_disable_sync_message_emission (self->bus);
-    gst_clear_object (&self->bus);
-  }
 }
 
 /* Not start() and stop(): those come with READY, and the base class adds an error of its own to a failure. */
@@ -188,7 +159,7 @@ change_state (GstElement *element, GstStateChange transition)
       GST_ELEMENT_CLASS (gst_cufft_file_sink_parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
       (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
-    stop_file (self);
+    finish (self, FALSE);
   return result;
 }
 

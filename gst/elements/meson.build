@@ -24,12 +24,13 @@ elements_sources = files(
   'testsrc.c',
   'transform.c',
   'upstream.c',
+  'watch.c',
 )
 
-plugin = shared_library('gstcufft', elements_sources + formats_sources,
+plugin = shared_library('gstcufft', elements_sources,
   dependencies: [
     core_dep,
-    formats_deps,
+    formats_dep,
     dependency('gstreamer-base-1.0'),
     dependency('gstreamer-audio-1.0'),
     dependency('gstreamer-video-1.0'),

@@ -96,7 +96,8 @@ take_oldest (GstCufftReadAhead *ahead)
 static void
 begin_reads (GstCufftReadAhead *ahead)
 {
-  gsize frame_bytes = ahead->reader->frame_bytes, n_frames = MAX (ahead->wanted_bytes / frame_bytes, 1);
+  gsize frame_bytes = ahead->reader->frame_bytes;
+  gsize n_frames = MAX (MAX (ahead->wanted_bytes, ahead->reader->least_bytes) / frame_bytes, 1);
   /* A decoder's library reads one part at a time, and fastest in order. */
   gsize most = ahead->threads && !ahead->reader->decode ? ahead->n_threads + 2 : 1;
   gsize depth = CLAMP (MAX_AHEAD_BYTES / (n_frames * frame_bytes), 1, most);

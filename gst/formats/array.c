@@ -98,6 +98,29 @@ gst_cufft_array_describe (GstCufftArrayShape *shape, GstCufftFormat format, GErr
   return gst_cufft_info_check (info, error) ? g_steal_pointer (&info) : NULL;
 }
 
+gboolean
+gst_cufft_array_view (GstCufftArrayView *view, const GstCufftArrayShape *shape, const gsize *sizes,
+                      GstCufftFormat format, gboolean is_fortran)
+{
+  gsize strides[GST_CUFFT_MAX_DIMS], dense_bytes = gst_cufft_format_bytes (format);
+  gboolean is_dense = TRUE;
+
+  *view = (GstCufftArrayView){ shape->rank, .item_bytes = dense_bytes };
+  for (guint i = 0; i < shape->rank; i++) {
+    guint d = is_fortran ? i : shape->rank - 1 - i;
+    strides[d] = dense_bytes;
+    dense_bytes *= sizes[d];
+  }
+  dense_bytes = view->item_bytes;
+  for (guint i = shape->rank; i--;) {
+    view->sizes[i] = sizes[shape->order[i]];
+    view->strides[i] = strides[shape->order[i]];
+    is_dense &= view->sizes[i] == 1 || view->strides[i] == dense_bytes;
+    dense_bytes *= view->sizes[i];
+  }
+  return is_dense;
+}
+
 /* A gather goes in tiles, whose rows are dense in the source and whose columns are dense in the result. */
 #define TILE 64
 #define TILE_ITEMS ((gsize) TILE * TILE)
@@ -155,17 +178,16 @@ gather_tile (gsize tile, G_GNUC_UNUSED guint worker, gpointer data)
 }
 
 void
-gst_cufft_array_gather (guint8 *to, const guint8 *from, guint rank, const gsize *sizes, const gsize *strides,
-                        gsize item_bytes)
+gst_cufft_array_gather (guint8 *to, const guint8 *from, const GstCufftArrayView *view)
 {
   /* Axes of size 1 are left out, but for one in front, so that there is always an axis for the rows. */
-  Gather gather = { to, from, .rank = 1, .sizes = { 1 }, .item_bytes = item_bytes };
-  gsize n_tiles = 1, dense_bytes = item_bytes;
+  Gather gather = { to, from, .rank = 1, .sizes = { 1 }, .item_bytes = view->item_bytes };
+  gsize n_tiles = 1, dense_bytes = view->item_bytes;
 
-  for (guint a = 0; a < rank; a++)
-    if (sizes[a] > 1) {
-      gather.sizes[gather.rank] = sizes[a];
-      gather.from_strides[gather.rank++] = strides[a];
+  for (guint a = 0; a < view->rank; a++)
+    if (view->sizes[a] > 1) {
+      gather.sizes[gather.rank] = view->sizes[a];
+      gather.from_strides[gather.rank++] = view->strides[a];
     }
   guint last = gather.rank - 1;
   for (guint a = 1; a < last; a++)
@@ -185,8 +207,7 @@ gst_cufft_array_gather (guint8 *to, const guint8 *from, guint rank, const gsize 
 typedef struct {
   GstCufftArrayLayout layout;
   GMappedFile *file; /* only if the order differs */
-  guint rank;
-  gsize sizes[GST_CUFFT_MAX_DIMS], strides[GST_CUFFT_MAX_DIMS]; /* in the stream's order */
+  GstCufftArrayView view;
   guint64 end_bytes;
 } Stored;
 
@@ -214,38 +235,14 @@ decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
     if (!gst_cufft_reader_check_size (reader, part.end_bytes, error))
       return FALSE;
     if (reader->info->has_time)
-      part.sizes[0] = n_frames;
+      part.view.sizes[0] = n_frames;
     const guint8 *from = (const guint8 *) g_mapped_file_get_contents (part.file) + offset_bytes;
-    gst_cufft_array_gather (to, from + first * part.strides[0], part.rank, part.sizes, part.strides,
-                            gst_cufft_format_bytes (part.layout.format));
+    gst_cufft_array_gather (to, from + first * part.view.strides[0], &part.view);
   }
   if (part.layout.is_int64)
     gst_cufft_samples_from_int64 (to, size_bytes / sizeof (gdouble), part.layout.is_unsigned,
                                   part.layout.big_endian);
   return TRUE;
-}
-
-/* Fills in the sizes and strides; TRUE if they are those of the stream. */
-static gboolean
-find_strides (Stored *stored, const GstCufftArrayShape *shape)
-{
-  gsize strides[GST_CUFFT_MAX_DIMS], item_bytes = gst_cufft_format_bytes (stored->layout.format);
-  gsize dense_bytes = item_bytes;
-  gboolean is_dense = TRUE;
-
-  for (guint i = 0; i < shape->rank; i++) {
-    guint d = stored->layout.is_fortran ? i : shape->rank - 1 - i;
-    strides[d] = dense_bytes;
-    dense_bytes *= shape->dims[d].size;
-  }
-  dense_bytes = item_bytes;
-  for (guint i = shape->rank; i--;) {
-    stored->sizes[i] = shape->dims[shape->order[i]].size;
-    stored->strides[i] = strides[shape->order[i]];
-    is_dense &= stored->sizes[i] == 1 || stored->strides[i] == dense_bytes;
-    dense_bytes *= stored->sizes[i];
-  }
-  return is_dense;
 }
 
 gboolean
@@ -257,8 +254,11 @@ gst_cufft_array_open (GstCufftReader *reader, GstCufftArrayShape *shape, const G
     return FALSE;
 
   guint64 n_frames = reader->info->has_time ? shape->dims[shape->order[0]].size : 1;
-  Stored stored = { *layout, .rank = shape->rank };
-  gboolean is_dense = find_strides (&stored, shape);
+  Stored stored = { *layout };
+  gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 };
+  for (guint d = 0; d < shape->rank; d++)
+    sizes[d] = shape->dims[d].size;
+  gboolean is_dense = gst_cufft_array_view (&stored.view, shape, sizes, layout->format, layout->is_fortran);
   gst_cufft_reader_add_run (reader,
                             (GstCufftRun){ .n_frames = n_frames, .offset_bytes = layout->offset_bytes },
                             reader->size_bytes);
@@ -276,5 +276,7 @@ gst_cufft_array_open (GstCufftReader *reader, GstCufftArrayShape *shape, const G
   reader->state = g_memdup2 (&stored, sizeof stored);
   reader->free_state = stored_free;
   reader->decode = decode;
+  if (stored.view.strides[0] < gst_cufft_info_frame_bytes (reader->info))
+    reader->least_bytes = GST_CUFFT_SCATTERED_READ_BYTES;
   return TRUE;
 }

@@ -27,9 +27,23 @@ gboolean gst_cufft_array_name (GstCufftArrayShape *shape, const gchar *axes, GEr
 /* The stream that a named array is. */
 GstCufftInfo *gst_cufft_array_describe (GstCufftArrayShape *shape, GstCufftFormat format, GError **error);
 
-/* Copies items that lie `strides` bytes apart along each axis into a dense C-order array, on all cores. */
-void gst_cufft_array_gather (guint8 *to, const guint8 *from, guint rank, const gsize *sizes,
-                             const gsize *strides, gsize item_bytes);
+/* Items that lie `strides` bytes apart along each axis. */
+typedef struct {
+  guint rank;
+  gsize sizes[GST_CUFFT_MAX_DIMS], strides[GST_CUFFT_MAX_DIMS];
+  gsize item_bytes;
+} GstCufftArrayView;
+
+/* A dense block that has `sizes` along the dims of a described shape, seen in the stream's order. TRUE if
+ * that is the order it has. */
+gboolean gst_cufft_array_view (GstCufftArrayView *view, const GstCufftArrayShape *shape, const gsize *sizes,
+                               GstCufftFormat format, gboolean is_fortran);
+
+/* Copies a view into a dense C-order array, on all cores. */
+void gst_cufft_array_gather (guint8 *to, const guint8 *from, const GstCufftArrayView *view);
+
+/* Where `time` is not a file's slowest axis, each read visits the whole file; so reads are few and large. */
+#define GST_CUFFT_SCATTERED_READ_BYTES ((gsize) 32 << 20)
 
 /* How a dense array lies in a file. */
 typedef struct {

@@ -1,16 +1,33 @@
 formats_sources = files(
   'array.c',
+  'csv.c',
+  'jsonl.c',
+  'mrc.c',
   'names.c',
+  'netcdf-common.c',
+  'netcdf-reader.c',
+  'netcdf-variables.c',
+  'netcdf-writer.c',
   'npy.c',
   'numbers.c',
   'output.c',
+  'print.c',
   'raw.c',
   'reader.c',
   'samples.c',
+  'sigmf-archive.c',
+  'sigmf-writer.c',
   'sigmf.c',
   'values.c',
+  'wav.c',
   'writer.c',
 )
-formats_deps = [
-  dependency('json-glib-1.0'),
-]
+formats_dep = declare_dependency(link_with: static_library('formats', formats_sources,
+  dependencies: [
+    core_dep,
+    dependency('json-glib-1.0'),
+    dependency('libarchive'),
+    dependency('netcdf'),
+    dependency('sndfile'),
+  ],
+  gnu_symbol_visibility: 'hidden'))

@@ -69,7 +69,7 @@ read_term (gchar **at, gdouble *value, gboolean *is_imaginary)
   return TRUE;
 }
 
-/* Reads 1.5, 2j, 1+2j, 1+-2j (old NumPy) or 1 - 2i (MATLAB). "1 -2i" is two numbers. */
+/* Reads 1.5, 2j, 1+2j, NumPy's 1+-2j and 1. +2.j, or MATLAB's 1 - 2i. */
 static gboolean
 read_number (gchar **at, gdouble z[2], gboolean *is_complex)
 {
@@ -85,7 +85,7 @@ read_number (gchar **at, gdouble z[2], gboolean *is_complex)
   gchar *sign = *at + strspn (*at, " ");
   if (is_imaginary || (*sign != '+' && *sign != '-'))
     return TRUE;
-  /* NumPy prints 1. +2.j, with spaces before the sign alone, but only after a decimal point or inside []. */
+
   gchar *rest = sign + 1;
   if (read_term (&rest, &value, &is_imaginary) && is_imaginary) {
     z[1] = *sign == '-' ? -value : value;
@@ -142,7 +142,7 @@ skip_lead (gchar *line)
 
 #define PUNCTUATION SPACES ",;|[](){}\"'"
 
-/* A title or a header has a word in it, or starts with one. */
+/* FALSE for a title or a header. A mistyped number, such as O.5 or 1x, must not pass for one. */
 static gboolean
 starts_with_number (gchar *line)
 {
@@ -151,11 +151,15 @@ starts_with_number (gchar *line)
   gdouble z[2];
 
   at += strspn (at, PUNCTUATION);
-  return read_number (&at, z, &is_complex) && (!*at || strchr (PUNCTUATION "%", *at));
+  g_autofree gchar *word = g_strndup (at, strcspn (at, PUNCTUATION));
+  if (g_regex_match_simple ("[a-z]{3,} +[a-z]{3,}|^\\d+-\\d+-\\d", at, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    return FALSE;
+  return g_regex_match_simple ("^[-+]?\\.?\\d|^.?.?\\.\\d", word, G_REGEX_RAW, 0) ||
+         (read_number (&at, z, &is_complex) && (!*at || strchr (PUNCTUATION, *at)));
 }
 
-/* Lines are rows. Inside brackets, a closing bracket or a semicolon ends a row, and so does the end of a line
- * unless the list goes on after a comma or is one of NumPy's, which wraps its rows. */
+/* Lines are rows. Inside brackets, where NumPy wraps its lines, a row ends at a semicolon or a closing
+ * bracket. */
 static gboolean
 read_line (Table *table, gchar *at, guint line, gint *depth, GError **error)
 {
@@ -174,7 +178,8 @@ read_line (Table *table, gchar *at, guint line, gint *depth, GError **error)
       after_separator |= is_separator;
       if ((*at == ']' || (*at == ';' && *depth > 0)) && !end_row (table, line, error))
         return FALSE;
-      *depth += (*at == '[') - (*at == ']');
+      if ((*depth += (*at == '[') - (*at == ']')) > 2)
+        return gst_cufft_refuse (error, "line %u nests lists three deep; save such an array as .npy", line);
       at++;
       continue;
     } else if (!read_number (&at, z, &table->is_complex) || (*at && !strchr (PUNCTUATION, *at)) ||
@@ -221,6 +226,22 @@ find_decimal_comma (Table *table, gchar **lines, guint n_lines, GError **error)
                            "\"%.40s\" may be one number with a decimal comma or two numbers; write "
                            "decimal points, or a space after each comma",
                            example);
+}
+
+/* A comma that is neither decimal nor parts the columns: 1.234,5;6 or "1,234.5". */
+static gboolean
+check_grouping (gchar **lines, guint first, guint end, GError **error)
+{
+  g_autoptr (GRegex) grouped = g_regex_new (
+      "^(?=.*[;\t]\\s*[-+.\\d])[^[(]*\\d,\\d|\"[-+]?[\\d.]+,\\d[\\d.,]*\"", G_REGEX_RAW, 0, NULL);
+
+  for (guint i = first; i < end; i++)
+    if (g_regex_match (grouped, lines[i], 0, NULL))
+      return gst_cufft_refuse (error,
+                               "line %u has both points and commas in its numbers; write decimal points, and "
+                               "nothing between thousands",
+                               i + 1);
+  return TRUE;
 }
 
 static void
@@ -275,6 +296,8 @@ gst_cufft_numbers_parse (GstCufftValues *values, gchar *text, GError **error)
       break;
   }
   if (first < end && !has_empty_heading && !find_decimal_comma (&table, lines + first, end - first, error))
+    return FALSE;
+  if (!table.decimal_comma && !check_grouping (lines, first, end, error))
     return FALSE;
   for (guint i = first; i < end; i++)
     if (!read_line (&table, lines[i], i + 1, &depth, error))

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -181,6 +182,21 @@ gst_cufft_output_rewrite (GstCufftOutput *output, guint64 offset_bytes, gconstpo
 {
   return write_all (output->fd, (off_t) offset_bytes, data, size_bytes) ||
          fail_with_errno (output->work_path, error);
+}
+
+gboolean
+gst_cufft_output_reserve (GstCufftOutput *output, gsize size_bytes, GError **error)
+{
+  off_t end = lseek (output->fd, 0, SEEK_END);
+  struct rlimit limit;
+
+  if (getrlimit (RLIMIT_FSIZE, &limit) == 0 && (guint64) end + size_bytes > limit.rlim_cur)
+    errno = EFBIG;
+  else if ((size_bytes ? fallocate (output->fd, FALLOC_FL_KEEP_SIZE, end, (off_t) size_bytes)
+                       : ftruncate (output->fd, end)) == 0 ||
+           errno == EOPNOTSUPP)
+    return TRUE;
+  return fail_with_errno (output->work_path, error);
 }
 
 static gboolean

@@ -28,4 +28,9 @@ gboolean gst_cufft_output_append (GstCufftOutput *output, gconstpointer data, gs
                                   GError **error);
 gboolean gst_cufft_output_rewrite (GstCufftOutput *output, guint64 offset_bytes, gconstpointer data,
                                    gsize size_bytes, GError **error);
+
+/* For a library that writes `work_path` itself: sets space aside behind the file's end, where the file system
+ * can. A size of 0 gives back what is left. */
+gboolean gst_cufft_output_reserve (GstCufftOutput *output, gsize size_bytes, GError **error);
+
 gboolean gst_cufft_output_commit (GstCufftOutput *output, GError **error);

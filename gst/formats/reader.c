@@ -15,7 +15,11 @@ static const struct {
   GstCufftOpenFunc *open;
   gboolean has_axes, has_variables;
 } formats[] = {
-  { ".sigmf-meta|.sigmf-data", gst_cufft_sigmf_open },
+  { GST_CUFFT_SIGMF_PAIR, gst_cufft_sigmf_open },
+  { GST_CUFFT_SIGMF_ARCHIVES, gst_cufft_sigmf_archive_open },
+  { ".wav|.wave|.rf64|.w64", gst_cufft_wav_open },
+  { GST_CUFFT_MRC_EXTENSIONS, gst_cufft_mrc_open, .has_axes = TRUE },
+  { GST_CUFFT_NETCDF_EXTENSIONS, gst_cufft_netcdf_open, .has_axes = TRUE, .has_variables = TRUE },
   { ".npy", gst_cufft_npy_open, .has_axes = TRUE },
   { ".cu8|.cs8|.cs16|.cf32|.cfile", gst_cufft_iq_open },
   { NULL, gst_cufft_raw_open },
@@ -89,27 +93,39 @@ gst_cufft_reader_attach (GstCufftReader *reader, const gchar *path, GError **err
   return reader->size_bytes || gst_cufft_refuse (error, "it is empty");
 }
 
+static const gchar *
+frame_noun (const GstCufftInfo *info)
+{
+  return info && info->rank > (guint) gst_cufft_info_has_channels (info) ? "frames" : "samples";
+}
+
+void
+gst_cufft_reader_add_frames (GstCufftReader *reader, GstCufftRun run, guint64 n_present)
+{
+  if (!reader->warning && run.n_frames > n_present)
+    reader->warning = g_strdup_printf (
+        "it is cut short, and holds %" G_GUINT64_FORMAT " whole %s where its header says %" G_GUINT64_FORMAT,
+        run.first + n_present, frame_noun (reader->info), run.first + run.n_frames);
+  run.n_frames = MIN (run.n_frames, n_present);
+  if (run.n_frames)
+    g_array_append_val (reader->runs, run);
+}
+
 void
 gst_cufft_reader_add_run (GstCufftReader *reader, GstCufftRun run, guint64 end_bytes)
 {
   gsize frame_bytes = reader->info ? gst_cufft_info_frame_bytes (reader->info) : 1;
   guint64 room_bytes = end_bytes - MIN (end_bytes, run.offset_bytes), n_whole = room_bytes / frame_bytes;
-  const gchar *noun = reader->info && reader->info->rank > (guint) gst_cufft_info_has_channels (reader->info)
-                          ? "frames"
-                          : "samples";
 
-  if (!reader->warning && run.n_frames == GST_CUFFT_TO_THE_END && room_bytes % frame_bytes)
-    reader->warning =
-        g_strdup_printf ("it holds %" G_GUINT64_FORMAT " whole %s of %zu bytes, and %zu bytes "
-                         "more, which are left out",
-                         run.first + n_whole, noun, frame_bytes, (gsize) (room_bytes % frame_bytes));
-  else if (!reader->warning && run.n_frames != GST_CUFFT_TO_THE_END && run.n_frames > n_whole)
-    reader->warning = g_strdup_printf ("it is cut short, and holds %" G_GUINT64_FORMAT
-                                       " whole %s where its header says %" G_GUINT64_FORMAT,
-                                       run.first + n_whole, noun, run.first + run.n_frames);
-  run.n_frames = MIN (run.n_frames, n_whole);
-  if (run.n_frames)
-    g_array_append_val (reader->runs, run);
+  if (run.n_frames == GST_CUFFT_TO_THE_END) {
+    run.n_frames = n_whole;
+    if (!reader->warning && room_bytes % frame_bytes)
+      reader->warning = g_strdup_printf (
+          "it holds %" G_GUINT64_FORMAT " whole %s of %zu bytes, and %zu bytes "
+          "more, which are left out",
+          run.first + n_whole, frame_noun (reader->info), frame_bytes, (gsize) (room_bytes % frame_bytes));
+  }
+  gst_cufft_reader_add_frames (reader, run, n_whole);
 }
 
 const GstCufftRun *

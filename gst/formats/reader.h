@@ -35,6 +35,7 @@ struct _GstCufftReader {
   /* For frames that are not stored as they are streamed; otherwise NULL. */
   gboolean (*decode) (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
                       GError **error);
+  gsize least_bytes; /* smaller reads are much slower; or 0 */
   gpointer state;
   GDestroyNotify free_state;
 };
@@ -80,3 +81,6 @@ gboolean gst_cufft_reader_check_size (const GstCufftReader *reader, guint64 end_
 /* Adds `run`, cut to the whole frames that lie before `end_bytes`, with a warning if that loses anything. Its
  * `n_frames` may be GST_CUFFT_TO_THE_END. `info` must be set and checked. */
 void gst_cufft_reader_add_run (GstCufftReader *reader, GstCufftRun run, guint64 end_bytes);
+
+/* The same, where the format knows how many of the run's frames are present. */
+void gst_cufft_reader_add_frames (GstCufftReader *reader, GstCufftRun run, guint64 n_present);

@@ -18,14 +18,14 @@ gst_cufft_samples_get (GstCufftFormat format, const guint8 *data, gsize index)
 
 void
 gst_cufft_samples_recode (GstCufftFormat to_format, guint8 *to, GstCufftFormat from_format,
-                          const guint8 *from, gsize n_samples)
+                          const guint8 *from, gsize n_samples, gdouble zero, gdouble scale)
 {
   gsize size_bytes = (gsize) gst_cufft_type_bits (to_format.type) / 8;
   unsigned clips = 0;
 
   for (gsize i = 0; i < n_samples * (to_format.is_complex ? 2 : 1); i++) {
-    guint64 bits = gst_cufft_pack (gst_cufft_samples_get (from_format, from, i), to_format.type,
-                                   to_format.big_endian, &clips);
+    guint64 bits = gst_cufft_pack ((gst_cufft_samples_get (from_format, from, i) - zero) * scale,
+                                   to_format.type, to_format.big_endian, &clips);
     for (gsize k = 0; k < size_bytes; k++)
       *to++ = (guint8) (bits >> 8 * k);
   }

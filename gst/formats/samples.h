@@ -6,9 +6,9 @@
 /* Stored component `index` of `data`, where a complex sample has two. */
 gdouble gst_cufft_samples_get (GstCufftFormat format, const guint8 *data, gsize index);
 
-/* Keeps the values. Both formats are real or both complex, and `to_format` is not cs4. */
+/* Writes (x - zero) * scale. Both formats are real or both complex, and `to_format` is not cs4. */
 void gst_cufft_samples_recode (GstCufftFormat to_format, guint8 *to, GstCufftFormat from_format,
-                               const guint8 *from, gsize n_samples);
+                               const guint8 *from, gsize n_samples, gdouble zero, gdouble scale);
 
 /* `format` with s24 widened to s32 and s4 to s8, which other programs know. */
 GstCufftFormat gst_cufft_samples_unpacked (GstCufftFormat format);

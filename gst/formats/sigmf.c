@@ -117,7 +117,7 @@ static GstStructure *
 carried_fields (JsonObject *global)
 {
   static const gchar *const keys[] = { "core:author", "core:description", "core:hw", "core:license" };
-  GstStructure *fields = gst_structure_new_empty ("sigmf");
+  GstStructure *fields = gst_structure_new_empty (GST_CUFFT_SIGMF_METADATA);
 
   for (guint i = 0; i < G_N_ELEMENTS (keys); i++) {
     const gchar *text = text_member (global, keys[i]);
@@ -187,8 +187,8 @@ add_runs (GstCufftReader *reader, JsonArray *captures, guint64 origin, guint64 b
 {
   gsize frame_bytes = gst_cufft_info_frame_bytes (reader->info);
   GstCufftRun run = { .offset_bytes = begin_bytes };
-  gint64 lead = 0; /* of global_index over sample_start */
-  guint64 start = origin;
+  gint64 lead = 0;                    /* of global_index over sample_start */
+  guint64 start = origin, latest = 0; /* the sample_start of the open run, and of the last capture */
 
   for (guint c = 0; captures && c < json_array_get_length (captures); c++) {
     Capture capture;
@@ -197,8 +197,9 @@ add_runs (GstCufftReader *reader, JsonArray *captures, guint64 origin, guint64 b
     /* Many recorders count from 0 in each file of a split recording, whatever its core:offset. */
     if (c == 0 && capture.start < origin)
       start = 0;
-    if (capture.start < start)
+    if (capture.start < latest)
       return gst_cufft_refuse (error, "its captures are not in the order of core:sample_start");
+    latest = capture.start;
     gint64 new_lead =
         capture.global_index == G_MAXUINT64 ? lead : (gint64) (capture.global_index - capture.start);
     if (c == 0) {
@@ -253,16 +254,16 @@ attach_part (GstCufftReader *reader, const gchar *what, const gchar *path, GErro
   return FALSE;
 }
 
-static gchar *
-find_data (const gchar *meta_path, JsonObject *root, GError **error)
+gchar *
+gst_cufft_sigmf_data_path (const gchar *meta_path, JsonObject *root, GError **error)
 {
   const gchar *dataset = text_member (json_object_get_object_member (root, "global"), "core:dataset");
-  g_autofree gchar *folder = g_path_get_dirname (meta_path);
+  const gchar *slash = strrchr (meta_path, '/');
 
   if (!dataset)
     return gst_cufft_name_sibling (meta_path, GST_CUFFT_SIGMF_PAIR, GST_CUFFT_SIGMF_DATA);
   if (!strpbrk (dataset, "/\\"))
-    return g_build_filename (folder, dataset, NULL);
+    return g_strdup_printf ("%.*s%s", slash ? (gint) (slash + 1 - meta_path) : 0, meta_path, dataset);
   gst_cufft_refuse (
       error, "core:dataset is the path %s, but must be the bare name of a file in the same folder", dataset);
   return NULL;
@@ -281,7 +282,7 @@ gst_cufft_sigmf_open (GstCufftReader *reader, G_GNUC_UNUSED const GstCufftReadOp
   if (!text || !gst_cufft_reader_fetch (reader, 0, reader->size_bytes, text, FALSE, error))
     return FALSE;
   g_autoptr (JsonObject) root = gst_cufft_sigmf_parse (text, error);
-  g_autofree gchar *data_path = root ? find_data (meta_path, root, error) : NULL;
+  g_autofree gchar *data_path = root ? gst_cufft_sigmf_data_path (meta_path, root, error) : NULL;
   return data_path && attach_part (reader, "data", data_path, error) &&
          gst_cufft_sigmf_describe (reader, root, 0, reader->size_bytes, error);
 }

@@ -4,8 +4,8 @@
 #include "formats/samples.h"
 
 static const GstCufftWriterFormat *const formats[] = {
-  &gst_cufft_raw_writer,
-  &gst_cufft_npy_writer,
+  &gst_cufft_raw_writer, &gst_cufft_npy_writer, &gst_cufft_netcdf_writer, &gst_cufft_sigmf_writer,
+  &gst_cufft_mrc_writer, &gst_cufft_csv_writer, &gst_cufft_jsonl_writer,
 };
 
 static const GstCufftWriterFormat *
@@ -99,7 +99,9 @@ write_frames (GstCufftWriter *writer, GstCufftFrames frames, GError **error)
     frames.size_bytes = n_samples * gst_cufft_format_bytes (writer->stored);
     if (!(recoded = g_try_malloc (frames.size_bytes)))
       return gst_cufft_fail (error, "no memory for %zu bytes of %s", frames.size_bytes, writer->location);
-    gst_cufft_samples_recode (writer->stored, recoded, info->format, frames.data, n_samples);
+    gst_cufft_samples_recode (writer->stored, recoded, info->format, frames.data, n_samples,
+                              writer->applies_scale ? info->zero : 0,
+                              writer->applies_scale ? info->scale : 1);
     frames.data = recoded;
   }
   if (!writer->format->write (writer, &frames, error))

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   const gchar *name;
   const gchar *extensions; /* ".mrc|.map" */
-  /* Before the first frames. Opens the output, and may change `stored`. */
+  /* Before the first frames. Opens the output, and may change `stored` and `applies_scale`. */
   gboolean (*begin) (GstCufftWriter *writer, GError **error);
   gboolean (*write) (GstCufftWriter *writer, const GstCufftFrames *frames, GError **error);
 
@@ -36,12 +36,13 @@ struct _GstCufftWriter {
   const GstCufftWriterFormat *format;
   gchar *location;
   GstCufftOutput *output;
-  GstCufftInfo *info;    /* NULL for bytes that are not tensors */
-  GstCufftFormat stored; /* how the file holds a sample */
-  guint64 n_frames;      /* written so far */
-  guint64 next;          /* the index after that of the last frame written */
-  GByteArray *rest;      /* the start of a frame whose end has not come yet */
-  gpointer state;        /* the format's */
+  GstCufftInfo *info;     /* NULL for bytes that are not tensors */
+  GstCufftFormat stored;  /* how the file holds a sample */
+  gboolean applies_scale; /* integers become what they mean, as `stored` is a float */
+  guint64 n_frames;       /* written so far */
+  guint64 next;           /* the index after that of the last frame written */
+  GByteArray *rest;       /* the start of a frame whose end has not come yet */
+  gpointer state;         /* the format's */
 };
 
 /* `type` is a format's name, or NULL to go by the extension. No file is touched before the first frame. */

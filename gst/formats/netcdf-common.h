@@ -1,0 +1,68 @@
+/* What the NetCDF reader and writer share. libnetcdf is not thread safe: every call into it, and every
+ * function here that takes a `file`, needs the lock. */
+#pragma once
+
+#include "tensor/info.h"
+
+#include <netcdf.h>
+
+/* Takes the process-wide lock; hold it with g_autoptr. */
+GMutexLocker *gst_cufft_netcdf_lock (void);
+
+/* TRUE for NC_NOERR; otherwise sets `error` to "`what`: the library's message". */
+gboolean gst_cufft_netcdf_check (gint status, const gchar *what, GError **error);
+
+/* NC_NAT for a type that NetCDF lacks. */
+nc_type gst_cufft_netcdf_type (GstCufftType type);
+
+/* An attribute as valid UTF-8, or NULL; free it. */
+gchar *gst_cufft_netcdf_text (gint file, gint variable, const gchar *name);
+
+/* FALSE, leaving `value` alone, unless the attribute is one number. */
+gboolean gst_cufft_netcdf_number (gint file, gint variable, const gchar *name, gdouble *value);
+
+/* A stream's `metadata` is a structure of this name, with these fields. */
+#define GST_CUFFT_NETCDF_METADATA "netcdf"
+#define GST_CUFFT_NETCDF_VARIABLE "variable" /* the name of the only variable */
+#define GST_CUFFT_NETCDF_TIME "time-name"    /* the name of the dimension that streams */
+
+/* Attributes of our own: a spectrum's axis as caps, so that it can be scaled and undone; and in Hz. */
+#define GST_CUFFT_NETCDF_SPECTRUM "cufft_spectrum"
+#define GST_CUFFT_NETCDF_CENTER "cufft_center_frequency"
+
+/* Adds the attributes of `variable` to `metadata` under the name `owner`, but for those that describe how its
+ * values are stored or that name other variables. */
+gboolean gst_cufft_netcdf_keep_attributes (gint file, gint variable, const gchar *owner,
+                                           GstStructure *metadata, GError **error);
+
+/* Gives `variable` the attributes that were kept under `owner`. `metadata` may be NULL. */
+gboolean gst_cufft_netcdf_restore_attributes (gint file, gint variable, const gchar *owner,
+                                              const GstStructure *metadata, GError **error);
+
+/* How many bytes a file in a classic format lacks, at the least, and how long one record is. The library
+ * reads what is missing as zeros. */
+guint64 gst_cufft_netcdf_missing_bytes (gint file, guint64 size_bytes, guint64 *record_bytes);
+
+/* The variables of a file that make one stream. */
+typedef struct {
+  gint id;
+  gchar name[NC_MAX_NAME + 1];
+  nc_type type; /* of one component */
+  gboolean is_complex;
+  gint rank, dims[GST_CUFFT_MAX_RANK + 1];
+
+  /* A stored x is missing if it is one of `missing`. Else it means (x + `wrap` if x < 0) * scale + offset. */
+  gboolean is_coded;
+  gdouble missing[2], wrap, scale, offset;
+  gboolean needs_double; /* to hold what it means */
+} GstCufftVariable;
+
+/* FALSE unless the variable holds real or complex numbers, along no more axes than a stream has. */
+gboolean gst_cufft_variable_inspect (gint file, gint id, GstCufftVariable *variable);
+
+/* The variables in `names` ("u,v") or, with NULL, all data variables. They have the same dimensions. */
+GArray *gst_cufft_variables_choose (gint file, const gchar *names, GError **error);
+
+/* Reads a block as `format`, which is the variable's own or else f32 or f64. */
+gboolean gst_cufft_variable_read (gint file, const GstCufftVariable *variable, const gsize *start,
+                                  const gsize *count, GstCufftFormat format, gpointer to, GError **error);
