@@ -9,17 +9,23 @@ test_programs = {
   'answers': files('answers.c'),
   'devices': files('devices.c'),
   'errors': files('errors.c'),
+  'filesink': files('files/sink.c'),
+  'filesrc': files('files/source.c'),
   'flow': files('flow.c'),
   'large': files('large.c'),
   'plugin': files('plugin.c'),
   'recordings': files('recordings.c'),
   'selection': files('selection.c'),
   'table': files('rows.c', 'table.c'),
+  'values': files('files/values.c'),
   'window': files('window.c'),
 }
 
 # Files of unittest cases, which may import NumPy, SciPy, xarray, netCDF4 and mrcfile.
 test_scripts = [
+  'files/arrays.py',
+  'files/datasets.py',
+  'files/signals.py',
   'manual.py',
 ]
 
@@ -63,7 +69,7 @@ support_dep = declare_dependency(
   dependencies: support_deps)
 
 foreach name, sources : test_programs
-  program = executable('test-' + name, sources, dependencies: [support_dep, dependency('fftw3f')])
+  program = executable('test-' + name, sources, dependencies: [support_dep, formats_dep, dependency('fftw3f')])
   if name == 'table'
     foreach shard : ['0', '1', '2', '3']
       test(name + shard, program, args: ['--shard', shard + '/4'], kwargs: test_options, suite: name)
@@ -76,6 +82,6 @@ endforeach
 # The distribution's Python comes first, since that is the one that sees its packages.
 python = find_program('/usr/bin/python3', 'python3')
 foreach script : test_scripts
-  name = script.replace('.py', '')
+  name = script.replace('.py', '').replace('/', '-')
   test(name, python, args: files('support/tap.py', script), kwargs: test_options, suite: name)
 endforeach
