@@ -10,7 +10,7 @@
 #define TILES_AN_ITEM 64
 
 #ifdef __x86_64__
-#define VECTORISED __attribute__ ((target_clones ("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#define VECTORISED __attribute__ ((target_clones ("avx2", "default")))
 #else
 #define VECTORISED
 #endif
@@ -30,18 +30,26 @@ mix (guint64 x)
   return x ^ x >> 31;
 }
 
+/* The sum of two uniform values of 16 bits, from MurmurHash3's finaliser, which vectorises well. */
+GST_CUFFT_INLINE gint
+uniform_pair (guint32 x)
+{
+  x = (x ^ x >> 16) * 0x85ebca6b;
+  x = (x ^ x >> 13) * 0xc2b2ae35;
+  x ^= x >> 16;
+  return (gint) ((x & 0xffff) + (x >> 16));
+}
+
 /* A sum of four uniform values is white and nearly normal, and stays within 3.5 standard deviations. */
 static VECTORISED void
 make_noise (const GstCufftTestSignal *signal, guint64 first, gdouble *restrict values)
 {
-  const guint64 gamma = 0x9e3779b97f4a7c15;
-  guint64 state = mix (signal->seed + gamma) + first * gamma;
+  const guint64 gamma = 0x9e3779b97f4a7c15, key = mix (mix (signal->seed + gamma) + first * gamma);
+  guint32 a = key, b = key >> 32;
   gdouble gain = signal->noise * sqrt (3) / 0x10000;
 
-  for (guint i = 0; i < TILE_COMPONENTS; i++, state += gamma) {
-    guint64 bits = mix (state), pairs = (bits & 0xffff0000ffff) + (bits >> 16 & 0xffff0000ffff);
-    values[i] = gain * ((gint) ((pairs + (pairs >> 32)) & 0xfffff) - 2 * 0xffff);
-  }
+  for (guint i = 0; i < TILE_COMPONENTS; i++, a += 0x9e3779b9, b += 0x7f4a7c15)
+    values[i] = gain * (uniform_pair (a) + uniform_pair (b) - 2 * 0xffff);
 }
 
 static Complex
@@ -83,8 +91,16 @@ pack_as (GstCufftType type, gboolean big_endian, const gdouble *restrict values,
 
   for (gsize i = 0; i < TILE_COMPONENTS; i++) {
     guint64 bits = gst_cufft_pack (values[i] * gain + zero, type, big_endian, &clips);
+    guint16 half_word = bits;
+    guint32 word = bits;
     if (type == GST_CUFFT_S4)
       bytes[i / 2] = i % 2 ? bytes[i / 2] | bits : bits << 4;
+    else if (width == 1)
+      bytes[i] = bits;
+    else if (width == 2)
+      memcpy (bytes + i * 2, &half_word, 2);
+    else if (width == 4)
+      memcpy (bytes + i * 4, &word, 4);
     else
       memcpy (bytes + i * width, &bits, width);
   }
