@@ -18,6 +18,7 @@ test_programs = {
   'selection': files('selection.c'),
   'table': files('rows.c', 'table.c'),
   'values': files('files/values.c'),
+  'testsignals': files('testsignals.c'),
   'window': files('window.c'),
 }
 
