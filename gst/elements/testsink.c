@@ -41,7 +41,7 @@ timed_part (const GstCufftTestSink *self)
 static GstStructure *
 report_new (GstCufftTestSink *self)
 {
-  g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
   Mark timed = timed_part (self);
 
   return gst_structure_new ("cufft-rate", "frames", G_TYPE_UINT64, timed.n_frames, "bytes", G_TYPE_UINT64,
@@ -89,7 +89,7 @@ static gboolean
 start (GstBaseSink *base)
 {
   GstCufftTestSink *self = (GstCufftTestSink *) base;
-  g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
 
   self->frame_bytes = 0;
   self->n_buffers = 0;
@@ -122,7 +122,7 @@ static GstFlowReturn
 render (GstBaseSink *base, GstBuffer *buffer)
 {
   GstCufftTestSink *self = (GstCufftTestSink *) base;
-  g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
   gsize size_bytes = gst_buffer_get_size (buffer);
 
   self->latest.time = gst_util_get_timestamp ();

@@ -143,15 +143,16 @@ describe_signal (const Settings *settings, const GstCufftInfo *info, GstCufftTes
          to_cycles ("end-frequency", settings->end_frequency, 0.5, info, &signal->end_frequency, error);
 }
 
-/* Fills all of `memory`, which is on the host, from sample `first`. */
+/* Fills `memory`, which is on the host, from sample `first`. */
 static gboolean
-fill_memory (const GstCufftTestSignal *signal, GstMemory *memory, guint64 first, GError **error)
+fill_memory (const GstCufftTestSignal *signal, GstMemory *memory, guint64 first, gsize n_samples,
+             GError **error)
 {
   GstMapInfo map;
 
   if (!gst_memory_map (memory, &map, GST_MAP_WRITE))
     return gst_cufft_fail (error, "a buffer of %zu bytes cannot be written", memory->size);
-  gst_cufft_test_signal_fill (signal, first, map.size / gst_cufft_format_bytes (signal->format), map.data);
+  gst_cufft_test_signal_fill (signal, first, n_samples, map.data);
   gst_memory_unmap (memory, &map);
   return TRUE;
 }
@@ -175,13 +176,13 @@ make_replay (GstCufftTestSrc *self, const gchar *device_text, GError **error)
     return FALSE;
 
   /* It goes up in pieces, because pinning all of it would take longer than making it. */
-  gsize sample_bytes = gst_cufft_format_bytes (self->signal.format);
+  gsize sample_bytes = frame_bytes / gst_cufft_info_frame_samples (self->info);
   gsize piece_bytes = MIN (size_bytes, UPLOAD_BYTES / sample_bytes * sample_bytes);
   g_autoptr (GstMemory) piece = gst_cufft_memory_new_host (device, piece_bytes, error);
   if (!piece)
     return FALSE;
   for (gsize offset = 0; offset < size_bytes; offset += piece_bytes)
-    if (!fill_memory (&self->signal, piece, offset / sample_bytes, error) ||
+    if (!fill_memory (&self->signal, piece, offset / sample_bytes, piece_bytes / sample_bytes, error) ||
         !gst_cufft_memory_copy (self->replay, offset, piece, 0, MIN (piece_bytes, size_bytes - offset),
                                 error))
       return FALSE;
@@ -279,8 +280,10 @@ decide_allocation (GstBaseSrc *base, GstQuery *query)
 }
 
 static GstMemory *
-make_frames (GstCufftTestSrc *self, gsize size_bytes, GError **error)
+make_frames (GstCufftTestSrc *self, gsize n_frames, GError **error)
 {
+  gsize size_bytes = n_frames * gst_cufft_info_frame_bytes (self->info);
+  gsize frame_samples = gst_cufft_info_frame_samples (self->info);
   g_autoptr (GstAllocator) allocator = NULL;
   GstAllocationParams params;
 
@@ -290,8 +293,10 @@ make_frames (GstCufftTestSrc *self, gsize size_bytes, GError **error)
                                            : gst_cufft_memory_new_large (size_bytes, NULL, error);
   if (!memory && allocator)
     gst_cufft_fail (error, "there is no memory for a buffer of %zu bytes: lower frames or shape", size_bytes);
-  guint64 first = self->position * gst_cufft_info_frame_samples (self->info);
-  return memory && fill_memory (&self->signal, memory, first, error) ? g_steal_pointer (&memory) : NULL;
+  if (!memory ||
+      !fill_memory (&self->signal, memory, self->position * frame_samples, n_frames * frame_samples, error))
+    return NULL;
+  return g_steal_pointer (&memory);
 }
 
 static GstMemory *
@@ -319,8 +324,8 @@ create (GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, G_GNUC_UNUSED guint leng
   if (!n_frames)
     return GST_FLOW_EOS;
 
-  GstMemory *memory = self->replay ? replay_frames (self, n_frames * frame_bytes)
-                                   : make_frames (self, n_frames * frame_bytes, &error);
+  GstMemory *memory =
+      self->replay ? replay_frames (self, n_frames * frame_bytes) : make_frames (self, n_frames, &error);
   if (!memory)
     return gst_cufft_error_post (self, error);
   *buffer = gst_buffer_new ();
@@ -345,7 +350,7 @@ get_times (GstBaseSrc *base, GstBuffer *buffer, GstClockTime *start, GstClockTim
 static gint64
 measure (GstCufftTestSrc *self, gboolean is_duration, GstFormat format)
 {
-  g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
   guint64 n_frames = is_duration ? self->n_frames : self->position, size_bytes;
 
   if (!self->info || n_frames == G_MAXUINT64)
