@@ -386,7 +386,7 @@ static void
 place_totals (GstCufftKernel *kernel)
 {
   const GstCufftBox *box = &kernel->stages[0].box;
-  gsize pitch = sizeof (gdouble);
+  gsize pitch = sizeof (gdouble) * (kernel->pass->output.format.is_complex ? 2 : 1);
 
   kernel->totals =
       (GstCufftView){ .offset = (gssize) kernel->scratch_bytes, .sample_bytes = pitch, .alignment = 1 };

@@ -80,7 +80,7 @@ gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpoint
 {
   const GstCufftKernel *kernel = worker->job->kernel;
   GstCufftView totals = gst_cufft_worker_view (worker, &kernel->totals);
-  gsize width = 1, n_rows = 1;
+  gsize width = totals.sample_bytes / sizeof (gdouble), n_rows = 1;
   const gchar *next = values;
   GstCufftWalk walk;
 
@@ -123,7 +123,8 @@ store_totals (GstCufftWorker *worker)
   gst_cufft_walk_strips (&walk, &kept);
   do {
     kernel->loops->narrow (values, gst_cufft_view_read (&totals, &walk.part, spare), NULL,
-                           gst_cufft_box_count (&walk.part), (GstCufftAffine){ .scale = kernel->pass->gain });
+                           gst_cufft_box_count (&walk.part) * totals.sample_bytes / sizeof (gdouble),
+                           (GstCufftAffine){ .scale = kernel->pass->gain });
     gst_cufft_view_write (&worker->job->output, &walk.part, values);
   } while (gst_cufft_walk_next (&walk));
 }

@@ -80,7 +80,7 @@ typedef enum {
    * inverse may overwrite its input. */
   GST_CUFFT_PASS_BARE,
   /* Load and steps, with no transform. The values are added in double over the `summed` dimensions, and
-   * `gain` times the total is stored as a float of the pass's precision. */
+   * `gain` times the total is stored as a float of the pass's precision, complex if the values are. */
   GST_CUFFT_PASS_SUM,
   /* Ends an average. It has rank 2 and no steps; input and output are dense real floats. The input holds
    * groups.runs partial results for each of the launch's groups, or for EXPONENTIAL the frames themselves.
