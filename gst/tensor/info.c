@@ -272,8 +272,14 @@ gst_cufft_info_check (const GstCufftInfo *info, GError **error)
 {
   gdouble size_bytes = (gdouble) gst_cufft_format_bytes (info->format);
 
-  for (guint a = 0; a < info->rank; a++)
+  for (guint a = 0; a < info->rank; a++) {
     size_bytes *= (gdouble) info->axes[a].size;
+    for (guint b = 0; b < a; b++)
+      if (g_str_equal (info->axes[a].name, info->axes[b].name))
+        return gst_cufft_refuse (error,
+                                 "two axes would be called %s: rename one first with cufftchunk axes=...",
+                                 info->axes[a].name);
+  }
   if (size_bytes >= 1 && size_bytes <= (gdouble) GST_CUFFT_MAX_FRAME_BYTES)
     return TRUE;
   g_autofree gchar *shape = gst_cufft_info_shape_text (info);

@@ -92,7 +92,8 @@ gboolean gst_cufft_info_find_axes (const GstCufftInfo *info, const gchar *what, 
 
 gboolean gst_cufft_info_has_channels (const GstCufftInfo *info);
 
-/* Refuses a frame above GST_CUFFT_MAX_FRAME_BYTES. Until it has passed, the two counts below may overflow. */
+/* Refuses two axes of one name, and a frame above GST_CUFFT_MAX_FRAME_BYTES. Until it has passed, the two
+ * counts below may overflow. */
 gboolean gst_cufft_info_check (const GstCufftInfo *info, GError **error);
 gsize gst_cufft_info_frame_samples (const GstCufftInfo *info);
 gsize gst_cufft_info_frame_bytes (const GstCufftInfo *info);
