@@ -80,7 +80,7 @@ static const struct {
   const gchar *name, *branch;
 } slow_branches[] = {
   { "long_average_does_not_stall_a_tee", "cufft ! cufftpower average=-1" },
-  { "whole_stream_does_not_stall_a_tee", "cufftchunk size=-1" },
+  { "whole_stream_does_not_stall_a_tee", "cufftchunk axes=x size=-1" },
   { "late_selection_does_not_stall_a_tee", "cufftselect isel=time=199" },
 };
 

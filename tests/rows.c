@@ -47,7 +47,7 @@ static const Row listed[] = {
   { "chunk/whole-channels", 441, "cufftchunk format=f32 channels=2 rate=44100 size=-1 ! cufft" },
   { "chunk/whole-arrays", 20, "cufftchunk format=s16 shape=3x7x5 rate=0.5 size=-1 ! cufft" },
   { "chunk/whole-alone", 77, "cufftchunk format=u8 shape=5 size=-1" },
-  { "chunk/after-spectra", 4000, SPECTRA " ! cufftpower ! cufftchunk size=16 hop=8 ! cufft axes=t" },
+  { "chunk/after-spectra", 4000, SPECTRA " ! cufftpower ! cufftchunk axes=f size=16 hop=8 ! cufft axes=t" },
   { "chunk/whole-after-spectra", 1000, SPECTRA " ! cufftpower db=true ! cufftchunk size=-1" },
 
   { "audio/mono", 3000, AUDIO ("S16LE", 1) " ! cufftchunk size=512 hop=128 ! cufft window=hann" },
@@ -103,6 +103,8 @@ static const Row listed[] = {
   { "fft/size-follows-axes", 5, "cufftchunk format=f32 shape=20x12 ! cufft axes=x,y size=16x30" },
   { "fft/detrend", 9, "cufftchunk format=u8 shape=256 ! cufft detrend=mean window=hann" },
   { "fft/detrend-complex", 999, "cufftchunk format=cu8 zero=0 size=60 hop=31 ! cufft detrend=mean size=64" },
+  { "fft/detrend-complex-outer", 5, "cufftchunk format=cf64 shape=3x16x5 zero=2 ! cufft axes=y detrend=mean" },
+  { "fft/detrend-complex-long", 2, "cufftchunk format=cs8 shape=300x512 zero=-99 ! cufft detrend=mean" },
   { "fft/detrend-crop", 9, "cufftchunk format=u16 shape=50 ! cufft detrend=mean size=32" },
   { "fft/detrend-2d", 5, "cufftchunk format=u8 shape=3x16x16 ! cufft axes=y,x detrend=mean window=hann" },
   { "fft/detrend-outer", 5, "cufftchunk format=f64 shape=15x6 zero=-5 ! cufft axes=y detrend=mean" },

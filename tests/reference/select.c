@@ -84,6 +84,8 @@ select_axis (RefStream *stream, guint a, const gchar *text, gboolean by_coord, g
     stream->rate = is_range && picked->len > 1 ? stream->rate / (indices[1] - indices[0]) : NAN;
   } else if (!words[1]) {
     ref_remove_axis (stream, a);
+  } else if (is_range && picked->len > 1 && !g_str_has_suffix (axis->name, "_freq")) {
+    stream->axes[a].step *= indices[1] - indices[0];
   }
 }
 
