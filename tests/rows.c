@@ -151,6 +151,7 @@ static const Row listed[] = {
   { "ifft/channels", 500, "cufftchunk format=s16 channels=2 rate=8000 size=64 ! cufft ! cuifft axes=freq" },
   { "ifft/center", 9, "cufftchunk format=cf32 shape=16x15 ! cufft ! cuifft center=true" },
   { "ifft/center-real", 9, "cufftchunk format=f32 shape=64 ! cufft ! cuifft center=true" },
+  { "ifft/autocorrelation", 1000, SPECTRA " size=128 ! cufftpower scale=raw average=8 ! cuifft center=true" },
   { "ifft/foreign", 9, "application/x-tensor,format=cf32,shape=256 ! cuifft" },
   { "ifft/foreign-2d", 5, "cufftchunk format=cf64 shape=12x10 ! cuifft norm=ortho" },
   { "ifft/foreign-size", 9, "cufftchunk format=cf32 shape=20 ! cuifft size=32 norm=forward" },
@@ -176,6 +177,7 @@ static const Row listed[] = {
   { "select/band-around-center", 1000, IQ_SPECTRA " ! cufftselect sel=t_freq=99.7e6:100.2e6" },
   { "select/band-shifted", 1000, IQ_SPECTRA " shift=true ! cufftselect sel=t_freq=99.7e6:100.2e6" },
   { "select/nearest", 1000, IQ_SPECTRA " ! cufftselect sel=freq=99.51e6" },
+  { "select/nearest-calibrated", 1000, SPECTRA " ! cufftselect sel=freq=3e3 ! cufftpower scale=density" },
   { "select/nearest-list", 1000, SPECTRA " ! cufftselect sel=freq=1e3/5e3/9.1e3" },
   { "select/after-power", 1000, SPECTRA " ! cufftpower average=4 ! cufftselect sel=freq=3e3:9e3" },
   { "select/twice", 1000, SPECTRA " ! cufftselect isel=freq=2:30:2 ! cufftselect sel=freq=6e3:12e3" },
@@ -374,11 +376,33 @@ add_windows (void)
            "cufftchunk format=f32 shape=64 ! cufft window=f64-64.npy ! cufftpower scale=density");
 }
 
+static void
+add_file (const gchar *path)
+{
+  g_autofree gchar *text = NULL;
+
+  if (!g_file_get_contents (path, &text, NULL, NULL))
+    g_error ("cannot read %s", path);
+  g_auto (GStrv) lines = g_strsplit (g_strchomp (text), "\n", -1);
+  for (guint i = 0; lines[i]; i++) {
+    g_autofree gchar *name = g_strdup_printf ("%u", i + 1);
+    gchar *pipeline;
+    gsize n_frames = g_ascii_strtoull (lines[i], &pipeline, 10);
+    add_row ("line", name, n_frames, "%s", g_strchug (pipeline));
+  }
+}
+
 const GArray *
 rows_get (void)
 {
-  if (!rows) {
-    rows = g_array_new (FALSE, FALSE, sizeof (Row));
+  const gchar *path = g_getenv ("GST_CUFFT_TEST_ROWS");
+
+  if (rows)
+    return rows;
+  rows = g_array_new (FALSE, FALSE, sizeof (Row));
+  if (path) {
+    add_file (path);
+  } else {
     g_array_append_vals (rows, listed, G_N_ELEMENTS (listed));
     add_sizes ();
     add_formats ();

@@ -12,5 +12,6 @@ typedef struct {
   const gchar *second; /* if not NULL, this feeds the second pad instead */
 } Row;
 
-/* An array of Row that lasts as long as the program. */
+/* An array of Row that lasts as long as the program. GST_CUFFT_TEST_ROWS may name a file whose lines, each a
+ * count of frames and a pipeline, replace the table. */
 const GArray *rows_get (void);

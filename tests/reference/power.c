@@ -1,15 +1,16 @@
 /* cufftpower. */
 #include "reference/reference.h"
 
-/* As scipy.signal.periodogram scales the bin at `position`. */
-static gdouble
-calibration (const RefAxis *axis, gsize position, gboolean is_density)
+gdouble
+ref_calibration (const RefAxis *axis, gsize position, gboolean is_density)
 {
   gsize bin = axis->ticks[position].bin;
   gdouble sides = axis->onesided && bin != 0 && 2 * bin != axis->length ? 2 : 1;
 
+  if (!axis->length || axis->is_calibrated)
+    return 1;
   return sides / pow (axis->norm_gain, 2) /
-         (is_density ? axis->window_energy / axis->step : pow (axis->window_sum, 2));
+         (is_density ? axis->window_energy / fabs (axis->step) : pow (axis->window_sum, 2));
 }
 
 static void
@@ -20,10 +21,9 @@ square (RefStream *stream, const GstStructure *step)
 
   for (gsize i = 0, n = ref_count (stream, 0); i < n; i++) {
     RefValue *v = &stream->values[i];
-    gdouble size = cabs (v->value), gain = 1;
+    gdouble size = cabs (v->value), gain = is_raw ? 1 : stream->dropped_gains[is_density];
     for (guint a = 1; a < stream->rank && !is_raw; a++)
-      if (stream->axes[a].length)
-        gain *= calibration (&stream->axes[a], ref_position (stream, a, i), is_density);
+      gain *= ref_calibration (&stream->axes[a], ref_position (stream, a, i), is_density);
     *v = is_magnitude ? (RefValue){ size, v->slack }
                       : (RefValue){ gain * size * size, gain * v->slack * (2 * size + v->slack) };
   }
@@ -104,6 +104,7 @@ ref_power (RefStream *stream, const GstStructure *step)
   if (ref_is (step, "db", "true"))
     to_decibels (stream, ref_is (step, "scale", "magnitude") ? 20 : 10);
   for (guint a = 1; a < stream->rank; a++)
-    stream->axes[a].length = 0;
+    stream->axes[a].is_calibrated = TRUE;
+  stream->dropped_gains[0] = stream->dropped_gains[1] = 1;
   ref_round (stream);
 }

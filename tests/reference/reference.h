@@ -27,7 +27,7 @@ typedef struct {
   gdouble step; /* of the samples, also after they are transformed */
   /* Of a spectrum: */
   gsize length;
-  gboolean onesided, shifted;
+  gboolean onesided, shifted, is_calibrated;
   gdouble norm_gain, window_sum, window_energy;
 } RefAxis;
 
@@ -46,9 +46,11 @@ typedef struct {
   gdouble rate;     /* 0 for none, NAN where the manual promises none */
   gboolean is_late; /* frames at the start have been left out */
   gdouble center_frequency;
-  const gchar *format; /* interned; NULL where the manual leaves the plugin the choice */
-  gboolean is_packed;  /* the last step was a conversion, to these stored values: */
-  gdouble zero, scale; /* value * scale + zero */
+  gdouble
+      dropped_gains[2]; /* the calibration of single bins that were picked: as a spectrum, and as a density */
+  const gchar *format;  /* interned; NULL where the manual leaves the plugin the choice */
+  gboolean is_packed;   /* the last step was a conversion, to these stored values: */
+  gdouble zero, scale;  /* value * scale + zero */
 } RefStream;
 
 /* Where the samples of a frame lie in memory, and what they mean. */
@@ -124,4 +126,6 @@ void ref_dft (const double complex *in, double complex *out, gsize n, gint sign)
 void ref_fft (RefStream *stream, const GstStructure *step);
 void ref_ifft (RefStream *stream, const GstStructure *step);
 void ref_select (RefStream *stream, const GstStructure *step);
+/* As scipy.signal.periodogram scales the bin at `position`; 1 if the axis is not a spectrum. */
+gdouble ref_calibration (const RefAxis *axis, gsize position, gboolean is_density);
 void ref_power (RefStream *stream, const GstStructure *step);

@@ -83,6 +83,8 @@ select_axis (RefStream *stream, guint a, const gchar *text, gboolean by_coord, g
     stream->is_late |= indices[0] > 0;
     stream->rate = is_range && picked->len > 1 ? stream->rate / (indices[1] - indices[0]) : NAN;
   } else if (!words[1]) {
+    for (gint is_density = 0; is_density < 2; is_density++)
+      stream->dropped_gains[is_density] *= ref_calibration (axis, 0, is_density);
     ref_remove_axis (stream, a);
   } else if (is_range && picked->len > 1 && !g_str_has_suffix (axis->name, "_freq")) {
     stream->axes[a].step *= indices[1] - indices[0];

@@ -6,6 +6,7 @@ ref_stream_new (gsize n_frames)
   RefStream *stream = g_new0 (RefStream, 1);
 
   stream->has_time = TRUE;
+  stream->dropped_gains[0] = stream->dropped_gains[1] = 1;
   ref_insert_axis (stream, 0, "time", n_frames, 1);
   return stream;
 }
