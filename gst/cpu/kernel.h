@@ -11,7 +11,7 @@
 
 /* Room for a strip of the widest samples. The odd cache lines keep strips from sharing their low address
  * bits. */
-#define GST_CUFFT_STRIP_BYTES ((gsize) GST_CUFFT_STRIP_SAMPLES * 16 + 320)
+#define GST_CUFFT_STRIP_BYTES ((gsize) GST_CUFFT_LINE_SAMPLES * 16 + 320)
 /* The samples that are worth waking a thread for. */
 #define GST_CUFFT_ITEM_SAMPLES ((gsize) 1 << 16)
 

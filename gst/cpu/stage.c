@@ -285,7 +285,8 @@ gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage, const G
   GstCufftBox box = gst_cufft_worker_box (worker, part);
   GstCufftWalk walk;
 
-  gst_cufft_walk_strips (&walk, &box);
+  gboolean reduces = stores && (pass->kind == GST_CUFFT_PASS_SUM || pass->average);
+  (stage->n_calls + reduces > 1 ? gst_cufft_walk_strips : gst_cufft_walk_long_strips) (&walk, &box);
   do {
     const GstCufftBox *strip = &walk.part;
 

@@ -27,6 +27,15 @@ gst_cufft_walk_strips (GstCufftWalk *walk, const GstCufftBox *whole)
 }
 
 void
+gst_cufft_walk_long_strips (GstCufftWalk *walk, const GstCufftBox *whole)
+{
+  guint inner = whole->order[whole->rank - 1];
+
+  gst_cufft_walk_strips (walk, whole);
+  walk->part.size[inner] = walk->shape[inner] = MIN (whole->size[inner], GST_CUFFT_LINE_SAMPLES);
+}
+
+void
 gst_cufft_walk_lines (GstCufftWalk *walk, const GstCufftBox *whole)
 {
   for (guint d = 0; d < whole->rank; d++)

@@ -6,6 +6,8 @@
 
 /* The most samples that go through the vector loops at once: a few such strips fit the first-level cache. */
 #define GST_CUFFT_STRIP_SAMPLES 1024
+/* The same for a line that goes through one loop only, and so leaves nothing in the cache for the next. */
+#define GST_CUFFT_LINE_SAMPLES 4096
 
 /* Indexed by the pass's dimensions. Laid out densely, its samples follow `order`, outermost first. */
 typedef struct {
@@ -42,6 +44,8 @@ typedef struct {
 
 /* Starts at the first strip of `whole`, which is not empty and outlives the walk. */
 void gst_cufft_walk_strips (GstCufftWalk *walk, const GstCufftBox *whole);
+/* The same, but a line along the innermost dimension is cut only at GST_CUFFT_LINE_SAMPLES. */
+void gst_cufft_walk_long_strips (GstCufftWalk *walk, const GstCufftBox *whole);
 /* Starts at the first line along the innermost dimension. */
 void gst_cufft_walk_lines (GstCufftWalk *walk, const GstCufftBox *whole);
 /* FALSE after the last part. */
