@@ -1,5 +1,5 @@
-/* One batch of one-dimensional transforms between fixed places in a thread's scratch memory, by FFTW. Any
- * number of threads may run one at once, also while it is being measured. */
+/* One batch of one-dimensional transforms, by FFTW between fixed places in a thread's scratch memory, or by
+ * our own plan. Any number of threads may run one at once, also while it is being measured. */
 #pragma once
 
 #include "cpu/transform.h"
@@ -18,7 +18,7 @@ typedef struct {
   gsize work_offset;
 } GstCufftFft;
 
-/* Plans at once, from wisdom if there is any. Returns FALSE if FFTW has no plan. */
+/* Has FFTW plan at once, from wisdom if there is any. Returns FALSE if FFTW has no plan. */
 gboolean gst_cufft_fft_plan (GstCufftFft *fft, gchar *scratch);
 /* Finds a faster plan by trial, which overwrites `scratch`, blocks for up to seconds and adds to the user's
  * cache. For one thread at a time. */

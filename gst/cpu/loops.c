@@ -243,9 +243,14 @@ fold_row (gpointer totals, gboolean is_wide, const Real *row, gboolean squares, 
       EACH (i, LANES) lanes[i] = GST_CUFFT_AVERAGE_START (mode); \
       for (; n_rows >= n_joined; n_rows -= n_joined, row += joined << (squares)) \
         fold_row (lanes, is_wide, row, squares, joined, mode); \
-      for (gsize c = 0; c < width; c++) \
+      fold_row (lanes, is_wide, row, squares, n_rows *width, mode); \
+      for (gsize c = 0; c < width; c++) { \
+        Total total = totals[c]; \
         for (gsize i = c; i < joined; i += width) \
-          totals[c] = GST_CUFFT_AVERAGE_ADD (mode, totals[c], lanes[i]); \
+          total = GST_CUFFT_AVERAGE_ADD (mode, total, lanes[i]); \
+        totals[c] = total; \
+      } \
+      return; \
     } \
     for (; n_rows > 0; n_rows--, row += width << (squares)) \
       fold_row (totals, is_wide, row, squares, width, mode); \
