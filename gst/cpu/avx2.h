@@ -13,9 +13,9 @@
 
 #include <immintrin.h>
 
-#define EACH_VECTOR(i, n) _Pragma ("GCC unroll 2") for (gsize i = 0; i + 8 <= (n); i += 8)
+#define EACH_VECTOR(i, n) _Pragma ("GCC unroll 2") for (gsize i = 0; (i) + 8 <= (n); (i) += 8)
 /* Left rolled, so that it is the loop vectoriser that turns it into single instructions. */
-#define EACH_LANE(k) _Pragma ("GCC unroll 1") _Pragma ("GCC ivdep") for (guint k = 0; k < 8; k++)
+#define EACH_LANE(k) _Pragma ("GCC unroll 1") _Pragma ("GCC ivdep") for (guint k = 0; (k) < 8; (k)++)
 
 /* Eight stored components, each of which a float holds exactly. */
 GST_CUFFT_INLINE __m256

@@ -3,7 +3,7 @@
 
 #include "cpu/avx2.h"
 
-#define EACH_FROM(i, first, n) _Pragma ("GCC ivdep") for (gsize i = (first); i < (n); i++)
+#define EACH_FROM(i, first, n) _Pragma ("GCC ivdep") for (gsize i = (first); (i) < (n); (i)++)
 #define EACH(i, n) EACH_FROM (i, 0, n)
 
 #define LOOP(name, ...) \
@@ -102,7 +102,7 @@ GST_CUFFT_INLINE void
 unpack_all (Real *to, const guint8 *from, gsize n, GstCufftType type, gboolean big_endian,
             GstCufftAffine affine)
 {
-  gsize done = big_endian ? 0 : unpack_vectors (to, from, n, type, affine, NULL, 0);
+  gsize done = unpack_vectors (to, from, big_endian ? 0 : n, type, affine, NULL, 0);
 
   EACH_FROM (i, done, n) to[i] = unpack (from, i, type, big_endian, affine);
 }
@@ -153,7 +153,7 @@ pack_nibbles (Complex z, guint *clips)
 GST_CUFFT_INLINE void
 multiply_all (Real *to, const Real *from, gboolean is_complex, const Real *by, gboolean by_complex, gsize n)
 {
-  gsize done = is_complex && !by_complex ? scale_vectors (to, from, by, n) : 0;
+  gsize done = scale_vectors (to, from, by, is_complex && !by_complex ? n : 0);
 
   EACH_FROM (i, done, n)
   {
@@ -168,7 +168,7 @@ multiply_all (Real *to, const Real *from, gboolean is_complex, const Real *by, g
 GST_CUFFT_INLINE void
 power_all (Real *to, const Real *from, gboolean is_complex, gsize n)
 {
-  gsize done = is_complex ? power_vectors (to, from, n, GST_CUFFT_AVERAGE_NONE) : 0;
+  gsize done = power_vectors (to, from, is_complex ? n : 0, GST_CUFFT_AVERAGE_NONE);
 
   EACH_FROM (i, done, n) to[i] = gst_cufft_power (get (from, i, is_complex));
 }
@@ -218,7 +218,7 @@ GST_CUFFT_INLINE void
 fold_row (gpointer totals, gboolean is_wide, const Real *row, gboolean squares, gsize width,
           GstCufftAverage mode)
 {
-  gsize done = squares ? power_vectors (totals, row, width, mode) : 0;
+  gsize done = power_vectors (totals, row, squares ? width : 0, mode);
   gdouble *wide = totals;
   Real *narrow = totals;
 
@@ -232,9 +232,10 @@ fold_row (gpointer totals, gboolean is_wide, const Real *row, gboolean squares, 
   }
 }
 
-#define FOLD(name, Total, mode, squares) \
+#define FOLD(name, type, mode, squares) \
   static void name (gpointer to, gconstpointer rows, gsize n_rows, gsize width) \
   { \
+    typedef type Total; \
     const gboolean is_wide = sizeof (Total) == sizeof (gdouble); \
     const Real *row = rows; \
     Total *totals = to, lanes[LANES]; \

@@ -107,10 +107,10 @@ gst_cufft_kernel_merge (const GstCufftKernel *kernel, const GstCufftLaunch *laun
   /* An exponential average cannot be cut between groups. */
   gsize n_groups = (gsize) MAX (merge.n_groups, 1), runs = (gsize) MAX (groups.runs, 1);
   gsize item_groups = decays ? n_groups : gst_cufft_divide_up (GST_CUFFT_ITEM_SAMPLES, runs * merge.width);
-  gsize item_rows = decays ? (gsize) MAX (groups.n_frames, 1) : runs * MIN (item_groups, n_groups);
+  gsize item_rows = decays ? (gsize) groups.n_frames : runs * MIN (item_groups, n_groups);
 
   merge.item_groups = (gint64) item_groups;
-  merge.item_columns = gst_cufft_divide_up (GST_CUFFT_ITEM_SAMPLES, item_rows * N_TOTALS) * N_TOTALS;
+  merge.item_columns = MAX (GST_CUFFT_ITEM_SAMPLES / N_TOTALS / MAX (item_rows, 1), 1) * N_TOTALS;
   merge.n_column_items = gst_cufft_divide_up (merge.width, merge.item_columns);
   gst_cufft_parallel_for (gst_cufft_divide_up (n_groups, item_groups) * merge.n_column_items, merge_item,
                           &merge);
