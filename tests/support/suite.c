@@ -4,10 +4,6 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
-
 #include "support/run.h"
 
 /* Check knows no skip, so one is a failure whose message starts with this. */
@@ -76,6 +72,15 @@ remove_entry (const gchar *path, G_GNUC_UNUSED const struct stat *status, G_GNUC
 {
   return remove (path);
 }
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* GLib's constructor makes a table of quarks that it later drops on purpose, so what the libraries allocate
+ * before this program's own constructors run is not counted. */
+__attribute__ ((used, section (".preinit_array"))) static void (*before_libraries) (void) = __lsan_disable;
+__attribute__ ((used, section (".init_array"))) static void (*after_libraries) (void) = __lsan_enable;
+#endif
 
 static void
 look_for_leaks (void)
