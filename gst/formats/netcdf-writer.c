@@ -249,7 +249,7 @@ reserve (GstCufftWriter *writer, gsize n_frames, GError **error)
   for (guint a = 0; !n_frames && a < info->rank; a++)
     size_bytes += info->axes[a].size * sizeof (gdouble);
   return gst_cufft_output_reserve (
-      writer->output, size_bytes + size_bytes / 64 + (set->n_variables + 8) * 2 * MIN_CHUNK_BYTES, error);
+      writer->output, size_bytes + size_bytes / 64 + 2 * MIN_CHUNK_BYTES * (set->n_variables + 8), error);
 }
 
 static gboolean

@@ -16,7 +16,7 @@ def npy_with_header(header, data=b""):
 
 class Npy(FileCase):
     def test_types_and_byte_orders(self):
-        for code in "u1 i1 u2 i2 u4 i4 f2 f4 f8 c8 c16".split():
+        for code in ["u1", "i1", "u2", "i2", "u4", "i4", "f2", "f4", "f8", "c8", "c16"]:
             for order in "<>":
                 with self.subTest(order + code):
                     array = noise((3, 4, 5), order + code)
@@ -124,7 +124,9 @@ class Npy(FileCase):
 
     def test_standard_output(self):
         np.save("in.npy", noise((50, 2, 3)))
-        command = "gst-launch-1.0 -q cufftfilesrc location=in.npy blocksize=99 ! cufftfilesink location=- type=NPY"
+        command = (
+            "gst-launch-1.0 -q cufftfilesrc location=in.npy blocksize=99 ! cufftfilesink location=- type=NPY"
+        )
         self.same(np.load(io.BytesIO(subprocess.check_output(command.split()))), noise((50, 2, 3)))
 
     def test_large_buffers(self):
@@ -168,7 +170,7 @@ class Mrc(FileCase):
         return self.enterContext(mrcfile.open("out.mrc"))
 
     def test_modes_and_byte_orders(self):
-        for dtype in "i1 <i2 >i2 <f4 >f4 <c8 >c8 <u2 >u2 <f2".split():
+        for dtype in ["i1", "<i2", ">i2", "<f4", ">f4", "<c8", ">c8", "<u2", ">u2", "<f2"]:
             with self.subTest(dtype):
                 write_mrc(noise((3, 4, 5), dtype))
                 self.same(self.read("in.mrc"), noise((3, 4, 5), dtype))

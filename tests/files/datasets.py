@@ -17,7 +17,11 @@ def fields(time_name="t"):
     dims = (time_name, "y", "x")
     return xr.Dataset(
         {
-            "u": (dims, noise(SHAPE, "f8"), {"units": "V", "long_name": 'the "u", in µV', "gain": np.int16([2, 3])}),
+            "u": (
+                dims,
+                noise(SHAPE, "f8"),
+                {"units": "V", "long_name": 'the "u", in µV', "gain": np.int16([2, 3])},
+            ),
             "v =1": (dims, noise(SHAPE, "f8")[::-1] + 0.5),
         },
         {
@@ -154,7 +158,9 @@ class NetCdf(FileCase):
         self.same(self.read("in.nc variables=depth"), noise(6))
 
     def test_cut_short(self):
-        original = xr.Dataset({name: (("time", "x"), noise((9, 3), "i2")) for name in "ab"}, attrs={"a": "bcdef"})
+        original = xr.Dataset(
+            {name: (("time", "x"), noise((9, 3), "i2")) for name in "ab"}, attrs={"a": "bcdef"}
+        )
         for kind in "NETCDF3_CLASSIC", "NETCDF3_64BIT":
             original.to_netcdf("in.nc", format=kind, unlimited_dims=["time"])
             self.same(self.read("in.nc variables=b"), original.b)
@@ -183,7 +189,8 @@ class NetCdf(FileCase):
             script = "import netCDF4; print(netCDF4.Dataset('out.nc.partial')['data'].size)"
             return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
 
-        command = "gst-launch-1.0 -q fdsrc ! application/x-tensor,format=f32,shape=4 ! cufftfilesink location=out.nc"
+        caps = "application/x-tensor,format=f32,shape=4"
+        command = f"gst-launch-1.0 -q fdsrc ! {caps} ! cufftfilesink location=out.nc"
         with subprocess.Popen(command.split(), stdin=subprocess.PIPE, bufsize=0) as job:
             self.addCleanup(job.kill)
             job.stdin.write(noise((3, 4)).tobytes())

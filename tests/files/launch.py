@@ -60,7 +60,9 @@ class FileCase(unittest.TestCase):
     def convert(self, source, target="out.npy", through="", warning=()):
         """Runs a job that must succeed, with a warning that holds each of `warning` or else with none."""
         middle = f"{through} !" if through else ""
-        status, said = self.launch(f"cufftfilesrc location={source} ! {middle} cufftfilesink location={target}")
+        status, said = self.launch(
+            f"cufftfilesrc location={source} ! {middle} cufftfilesink location={target}"
+        )
         self.assertEqual(status, 0, said)
         self.assertEqual(said.count("WARNING"), bool(warning), said)
         for word in warning:
@@ -88,9 +90,11 @@ class FileCase(unittest.TestCase):
         np.testing.assert_array_equal(actual, expected)
 
     def close(self, actual, expected, tolerance=1e-5):
-        """Within `tolerance` of the largest value; a single-precision transform is good to about 1e-6 of it."""
+        """Within `tolerance` of the largest value; single precision is good to about 1e-6 of it."""
         self.assertEqual(np.shape(actual), np.shape(expected))
-        np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.abs(np.asarray(expected)).max())
+        np.testing.assert_allclose(
+            actual, expected, rtol=0, atol=tolerance * np.abs(np.asarray(expected)).max()
+        )
 
 
 def cut(path, n_bytes):

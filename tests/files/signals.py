@@ -91,7 +91,10 @@ class Sigmf(FileCase):
 
     def test_bad_archives(self):
         write_sigmf()
-        for members, word in (["a.sigmf-meta"], "a.sigmf-data"), (["a.sigmf-meta", "b.sigmf-meta"], "several"):
+        for members, word in (
+            (["a.sigmf-meta"], "a.sigmf-data"),
+            (["a.sigmf-meta", "b.sigmf-meta"], "several"),
+        ):
             with tarfile.open("in.sigmf", "w") as archive:
                 for member in members:
                     archive.add("in.sigmf-meta", member)
@@ -142,11 +145,16 @@ class Wav(FileCase):
         riff((b"fmt ", form), (b"auxi", auxi), (b"data", SAMPLES.tobytes()), (b"junk", bytes(10)))
         self.convert("in.wav", "out.sigmf-meta")
         meta = json.loads(Path("out.sigmf-meta").read_text())
-        self.assertEqual((meta["captures"][0]["core:frequency"], meta["global"]["core:sample_rate"]), (3e9, 48000))
+        self.assertEqual(
+            (meta["captures"][0]["core:frequency"], meta["global"]["core:sample_rate"]), (3e9, 48000)
+        )
         self.assertEqual(Path("out.sigmf-data").read_bytes(), SAMPLES.tobytes())
 
     def test_compressed(self):
-        riff((b"fmt ", struct.pack("<HHIIHH", 7, 1, 8000, 8000, 1, 8)), (b"data", bytes([0xFF, 0x80, 0x00, 0xFE])))
+        riff(
+            (b"fmt ", struct.pack("<HHIIHH", 7, 1, 8000, 8000, 1, 8)),
+            (b"data", bytes([0xFF, 0x80, 0x00, 0xFE])),
+        )
         # G.711's table for these codes of the mu-law.
         self.same(self.read("in.wav blocksize=4"), np.array([0, 32124, -32124, 8]) / 32768)
 
@@ -205,17 +213,23 @@ class Text(FileCase):
         self.convert("in.npy", "out.csv")
         self.assertEqual(Path("out.csv").read_text(), "time,value\n0,0.1\n1,nan\n2,-inf\n")
         self.convert("in.npy", "out.jsonl")
-        self.assertEqual([json.loads(line)["data"] for line in Path("out.jsonl").open()], [0.1, None, None])
+        lines = Path("out.jsonl").read_text().splitlines()
+        self.assertEqual([json.loads(line)["data"] for line in lines], [0.1, None, None])
 
     def test_names_stay_text(self):
         name = 'a,"b"\\ é'
         xr.Dataset({name: ("x:y", [1.0]), "c": ("x:y", [2.0])}).to_netcdf("in.nc")
         self.convert("in.nc", "out.jsonl")
-        self.assertEqual(json.loads(Path("out.jsonl").read_text())["coords"], {"channel": [name, "c"], "x:y": [0]})
+        self.assertEqual(
+            json.loads(Path("out.jsonl").read_text())["coords"], {"channel": [name, "c"], "x:y": [0]}
+        )
         self.convert("in.nc axes=@SUM", "out.csv")
         self.assertEqual(rows("out.csv"), [["channel", "'@SUM", "value"], [name, "0", "1"], ["c", "0", "2"]])
 
     def test_frequencies(self):
         write_sigmf([{"sample_start": 0, "frequency": 1e9}])
         self.convert("in.sigmf-meta", "out.csv", "cufftchunk size=4 ! cufft ! cufftpower average=-1")
-        self.assertEqual([row[0] for row in rows("out.csv")], ["t_freq", "1000000000", "1000000250", "999999500", "999999750"])
+        self.assertEqual(
+            [row[0] for row in rows("out.csv")],
+            ["t_freq", "1000000000", "1000000250", "999999500", "999999750"],
+        )
