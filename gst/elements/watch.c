@@ -1,5 +1,7 @@
 #include "elements/watch.h"
 
+#include "tensor/error.h"
+
 #define COUNT "gst-cufft-errors"
 
 static void
@@ -44,12 +46,10 @@ guint
 gst_cufft_watch_errors (gpointer element)
 {
   static GMutex lock;
-  g_autoptr (GstObject) top = gst_object_ref (element);
-
-  for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
-    gst_object_unref (top);
+  g_autoptr (GstElement) top = gst_cufft_pipeline_of (element);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
   if (!g_object_get_data (G_OBJECT (top), COUNT))
-    start_counting (GST_ELEMENT (top));
+    start_counting (top);
   return (guint) g_atomic_int_get ((gint *) g_object_get_data (G_OBJECT (top), COUNT));
 }

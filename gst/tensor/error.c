@@ -24,10 +24,29 @@ gst_cufft_fail (GError **error, const gchar *format, ...)
   return FALSE;
 }
 
+GstElement *
+gst_cufft_pipeline_of (gpointer element)
+{
+  GstObject *top = gst_object_ref (element);
+
+  for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
+    gst_object_unref (top);
+  return GST_ELEMENT (top);
+}
+
 GstFlowReturn
 gst_cufft_error_post (gpointer element, const GError *error)
 {
   gst_element_post_message (element, gst_message_new_error (element, (GError *) error, NULL));
+
+  /* gst-launch-1.0 misses an error that comes before its main loop runs, and then waits for ever. The EOS
+   * that stock elements send after an error is what ends that wait, so one is posted in its place. */
+  g_autoptr (GstElement) top = gst_cufft_pipeline_of (element);
+  GST_OBJECT_LOCK (top);
+  gboolean is_early = top != element && GST_STATE (top) != GST_STATE_PLAYING;
+  GST_OBJECT_UNLOCK (top);
+  if (is_early)
+    gst_element_post_message (top, gst_message_new_eos (GST_OBJECT (top)));
   return GST_FLOW_FLUSHING;
 }
 

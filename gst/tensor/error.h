@@ -12,6 +12,9 @@ gboolean gst_cufft_refuse (GError **error, const gchar *format, ...) G_GNUC_PRIN
 /* Sets `error` for a device, a file or memory that failed. Returns FALSE. */
 gboolean gst_cufft_fail (GError **error, const gchar *format, ...) G_GNUC_PRINTF (2, 3);
 
+/* The outermost bin that holds `element`, or else the element itself. Unref it. */
+GstElement *gst_cufft_pipeline_of (gpointer element);
+
 /* Posts `error` on the bus, and returns what the streaming thread should return. That is FLUSHING, which
  * stops a source quietly; after ERROR it would post a second, vaguer error and push EOS. */
 GstFlowReturn gst_cufft_error_post (gpointer element, const GError *error);
