@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define SPACES " \t"
+#define EMPTY_CELL "line %u has an empty cell; write 0 for a zero"
 
 typedef struct {
   GArray *parts; /* real and imaginary in turn */
@@ -17,7 +18,18 @@ blank (gchar *at, gsize length)
   memset (at, ' ', length);
 }
 
-/* Cuts `text` into lines with no comments, quotes or spaces around them. Empty ones stay, for the numbering.
+/* After a digit, % is a percentage and not MATLAB's comment; #DIV/0! and #N/A are a spreadsheet's errors. */
+static gboolean
+is_comment (const gchar *line, const gchar *at)
+{
+  if (*at == '#') {
+    gchar after = at[1 + strspn (at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0")];
+    return !g_str_has_prefix (at, "#N/A") && !(g_ascii_isupper (at[1]) && (after == '!' || after == '?'));
+  }
+  return (*at == '%' && (at == line || !g_ascii_isdigit (at[-1]))) || (at[0] == '/' && at[1] == '/');
+}
+
+/* Cuts `text` into lines with no comments or spaces around them. Empty ones stay, for the numbering.
  */
 static GPtrArray *
 split_lines (gchar *text)
@@ -38,10 +50,8 @@ split_lines (gchar *text)
     text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     *end = '\0';
     line += strspn (line, " ");
-    /* After a digit, % is a percentage and not MATLAB's comment. */
     for (gchar *at = line; *at; at++)
-      if (*at == '#' || (*at == '%' && (at == line || !g_ascii_isdigit (at[-1]))) ||
-          g_str_has_prefix (at, "//")) {
+      if (is_comment (line, at)) {
         *at = '\0';
         break;
       }
@@ -142,7 +152,18 @@ skip_lead (gchar *line)
 
 #define PUNCTUATION SPACES ",;|[](){}\"'"
 
-/* FALSE for a title or a header. A mistyped number, such as O.5 or 1x, must not pass for one. */
+static gboolean
+matches (const gchar *pattern, const gchar *text)
+{
+  return g_regex_match_simple (pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static gboolean
+is_title (const gchar *line)
+{
+  return matches ("[a-z]{3} +[a-z]{3}|^\\W*\\d+-\\d+-\\d", line);
+}
+
 static gboolean
 starts_with_number (gchar *line)
 {
@@ -151,11 +172,16 @@ starts_with_number (gchar *line)
   gdouble z[2];
 
   at += strspn (at, PUNCTUATION);
-  g_autofree gchar *word = g_strndup (at, strcspn (at, PUNCTUATION));
-  if (g_regex_match_simple ("[a-z]{3,} +[a-z]{3,}|^\\d+-\\d+-\\d", at, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-    return FALSE;
-  return g_regex_match_simple ("^[-+]?\\.?\\d|^.?.?\\.\\d", word, G_REGEX_RAW, 0) ||
-         (read_number (&at, z, &is_complex) && (!*at || strchr (PUNCTUATION, *at)));
+  return read_number (&at, z, &is_complex) && (!g_ascii_isalpha (*at) || g_ascii_isdigit (at[-1])) &&
+         !is_title (line);
+}
+
+/* A first row with a missing or mistyped number, or with full-width digits, must not pass for a header. */
+static gboolean
+is_spoilt_row (const gchar *line)
+{
+  return !is_title (line) &&
+         matches ("^\"?(#|n/?a\\b|null\\b|none\\b)|^\"\"$|\\.\\d|\\xef\\xbc[\\x90-\\x99]", line);
 }
 
 /* Lines are rows. Inside brackets, where NumPy wraps its lines, a row ends at a semicolon or a closing
@@ -163,8 +189,11 @@ starts_with_number (gchar *line)
 static gboolean
 read_line (Table *table, gchar *at, guint line, gint *depth, GError **error)
 {
+  const gchar *start = at;
   gboolean has_value = FALSE, has_hole = FALSE, after_separator = TRUE;
 
+  if (g_str_equal (at, "\"\""))
+    return gst_cufft_refuse (error, EMPTY_CELL, line);
   if (table->decimal_comma)
     g_strdelimit (at, ",", '.');
   for (at = skip_lead (at); *at;) {
@@ -187,8 +216,15 @@ read_line (Table *table, gchar *at, guint line, gint *depth, GError **error)
       return gst_cufft_refuse (error, "line %u: \"%.*s\" is not a finite number", line,
                                (gint) strcspn (begin, PUNCTUATION), begin);
     }
+    if (begin > start && begin[-1] == '(' && *at == ')' && g_ascii_isdigit (*begin) &&
+        g_ascii_isdigit (at[-1]))
+      return gst_cufft_refuse (
+          error,
+          "line %u: (%.*s) may be an accountant's negative number; write it with a sign or "
+          "without the parentheses",
+          line, (gint) (at - begin), begin);
     if (has_hole)
-      return gst_cufft_refuse (error, "line %u has an empty cell; write 0 for a zero", line);
+      return gst_cufft_refuse (error, EMPTY_CELL, line);
     if (table->parts->len >= GST_CUFFT_MAX_TEXT_VALUES * 2)
       return gst_cufft_refuse (error, "it is past the limit of 2^24 numbers in text; save it as .npy");
     g_array_append_vals (table->parts, z, 2);
@@ -207,7 +243,7 @@ find_decimal_comma (Table *table, gchar **lines, guint n_lines, GError **error)
       g_regex_new ("^(?:[\\s;|\"]*+[-+]?\\d++(?:,\\d++)?+(?:[eE][-+]?\\d++)?+(?![^\\s;|\"]))*+[\\s;|\"]*+$",
                    G_REGEX_RAW, 0, NULL);
   g_autoptr (GRegex) sure = g_regex_new (
-      ",0\\d|,\\d+[eE]|\\d\"?[\\s;|]+\"?[-+\\d]|\"[-+]?\\d+,|^[^,]*\\d[^,]*$", G_REGEX_RAW, 0, NULL);
+      ",0\\d|,\\d+[eE]|\\d\"?[\\s;|]+\"?[-+\\d]|\"[-+]?\\d+,|^[^,\\d]*+\\d[^,]*+$", G_REGEX_RAW, 0, NULL);
   const gchar *example = NULL;
   guint n_rows = 0;
 
@@ -277,7 +313,7 @@ gst_cufft_numbers_parse (GstCufftValues *values, gchar *text, GError **error)
   gchar **lines = (gchar **) all->pdata;
   Table table = { parts };
   guint first = 0, end = all->len;
-  gboolean has_empty_heading = FALSE;
+  gboolean has_empty_heading = FALSE, is_designed = FALSE;
   gint depth = 0;
 
   /* GNU Radio's filter designer writes its settings, and the taps on a line of their own. */
@@ -286,6 +322,7 @@ gst_cufft_numbers_parse (GstCufftValues *values, gchar *text, GError **error)
       lines[i] += strlen ("taps,");
       first = i;
       end = i + 1;
+      is_designed = TRUE;
     }
   for (; first < end; first++) {
     gboolean is_heading =
@@ -295,6 +332,8 @@ gst_cufft_numbers_parse (GstCufftValues *values, gchar *text, GError **error)
         (starts_with_number (lines[first]) || g_str_has_suffix (skip_lead (lines[first]), "[")))
       break;
   }
+  if (first > 0 && first < end && is_spoilt_row (lines[first - 1]) && !is_designed)
+    first--;
   if (first < end && !has_empty_heading && !find_decimal_comma (&table, lines + first, end - first, error))
     return FALSE;
   if (!table.decimal_comma && !check_grouping (lines, first, end, error))
