@@ -40,7 +40,7 @@ lay_out (GstCufftPlace place, guint rank, const gsize *sizes)
   gssize stride = (gssize) gst_cufft_format_bytes (place.format);
 
   for (guint behind = 2; behind--;)
-    for (guint d = rank - 1; d > 0; d--)
+    for (guint d = rank; d-- > 1;)
       if ((place.innermost >> d & 1) == behind) {
         array.strides[d] = stride;
         stride *= (gssize) sizes[d];
