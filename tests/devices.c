@@ -1,5 +1,6 @@
 /* The choice of a device, what `stats` says of its work, and what pipelines in one process share. */
 #include <fftw3.h>
+#include <glib/gstdio.h>
 #include <gst/check/gstharness.h>
 #include <malloc.h>
 
@@ -76,6 +77,33 @@ GST_START_TEST (large_frame_stays_within_the_limit)
   checks_expect_same (slabs->out, whole->out, 2e-6);
   fail_unless (checks_stat (slabs, "peak-device-bytes") <= (256ul << 10) * suite_n_members ());
   fail_unless (is_on_host () || checks_stat (whole, "peak-device-bytes") > N_BYTES);
+}
+GST_END_TEST
+
+GST_START_TEST (frame_above_host_memory_goes_through_scratch)
+{
+#define SPILLS \
+  "cufftchunk format=f32 shape=512x512 %s ! cufft size=4096x4096 onesided=false ! cuifft ! cufftselect " \
+  "isel=x_ifft=5"
+  g_autofree gfloat *noise = checks_noise (N_FLOATS);
+  g_autoptr (Run) no_folder = run_new (RUN_IN " ! " SPILLS " ! fakesink", "memory-limit=8M scratch=absent");
+  g_autoptr (Run) run = run_new (RUN_IN " ! " SPILLS " ! " RUN_OUT, "memory-limit=8M scratch=spill");
+  gint percent = 0;
+
+  fail_unless (g_mkdir ("spill", 0700) == 0);
+  g_setenv ("GST_CUFFT_HOST_MEMORY", "64M", TRUE);
+  run_feed (no_folder, "in", noise, N_BYTES, 0);
+  run_expect_error (no_folder, "scratch|absent");
+  run_feed (run, "in", noise, N_BYTES, 0);
+  run_expect_success (run);
+  g_unsetenv ("GST_CUFFT_HOST_MEMORY");
+
+  const gfloat *column = checks_floats (run->out, 2 * 4096ul);
+  for (gsize y = 0; y < 4096; y++)
+    expect_near (column[2 * y], y < 512 ? noise[512 * y + 5] : 0, 2e-6);
+  fail_unless (g_rmdir ("spill") == 0, "a scratch file was left behind");
+  const GstStructure *progress = run_structure (run, "GstMessageProgress");
+  fail_unless (progress && gst_structure_get_int (progress, "percent", &percent) && percent == 100);
 }
 GST_END_TEST
 
@@ -263,6 +291,7 @@ main (int argc, char **argv)
     suite_add_row (fused[i].name, one_pass, i, SUITE_EACH_DEVICE);
   suite_add (stats_count_each_member, SUITE_EACH_DEVICE);
   suite_add (large_frame_stays_within_the_limit, SUITE_EACH_DEVICE);
+  suite_add (frame_above_host_memory_goes_through_scratch, SUITE_EACH_DEVICE);
   suite_add (file_job_repeats_bit_for_bit, SUITE_EACH_DEVICE);
   suite_add (no_gpu_means_the_cpu_unless_cuda_is_asked_for, SUITE_ONCE);
   suite_add (sixteen_pipelines_start_while_the_application_plans, SUITE_EACH_DEVICE);

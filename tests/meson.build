@@ -40,7 +40,6 @@ test_env = environment({
   'G_SLICE': 'always-malloc',
   'PYTHONDONTWRITEBYTECODE': '1',
 })
-test_env.set('GST_CUFFT_TEST_DATA', meson.project_source_root() / '../shared/data')
 test_options = {'env': test_env, 'protocol': 'tap', 'timeout': 900, 'depends': test_depends}
 add_test_setup('default', exclude_suites: 'large', is_default: true)
 add_test_setup('large', env: {'CK_TIMEOUT_MULTIPLIER': '10'}, timeout_multiplier: 4)

@@ -306,6 +306,7 @@ static const Row listed[] = {
     " ! cufft window=hann ! cufftpower scale=density" },
   { "limit/long-axis-odd", 45045, "cufftchunk format=f64 channels=2 size=-1 memory-limit=128K ! cufft" },
   { "limit/long-axis-prime", 8191, "cufftchunk format=cf64 size=-1 memory-limit=64K ! cufft" },
+  { "limit/long-axis-prime-factor", 40360, "cufftchunk format=cf32 size=-1 memory-limit=128K ! cufft" },
   { "limit/long-axis-back", 2, "cufftchunk format=f32 shape=50000 memory-limit=64K ! cufft ! cuifft" },
 };
 /* clang-format on */

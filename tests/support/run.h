@@ -22,7 +22,7 @@ typedef struct {
   GstElement *pipeline;
   RunTap *out;                  /* on the sink pad of the element named `out`, if there is one */
   GPtrArray *errors, *warnings; /* as "element: message" */
-  GPtrArray *structures;        /* of element messages */
+  GPtrArray *structures;        /* of element and progress messages */
 
   GPtrArray *taps;
   GMutex lock;
@@ -67,7 +67,7 @@ void run_expect_success (Run *run);
 void run_expect_error (Run *run, const gchar *words);
 void run_expect_warning (Run *run, const gchar *words);
 
-/* The last element message of this name, or NULL. It belongs to the run. */
+/* The last such message of this name, or NULL. It belongs to the run. */
 const GstStructure *run_structure (const Run *run, const gchar *name);
 
 /* Stops the pipelines that a failed case left behind. */
