@@ -53,7 +53,8 @@ class Row:
 
     def fft(self):
         axes = self.some([a for a in self.axes if a.fresh and not a.length])
-        if not axes:
+        # The decibels of a bin that should be 0 may be anything, and a transform would spread that.
+        if not axes or any("db=true" in text for text in self.texts):
             return False
         lengths = [self.rng.choice([a.size, a.size, 2 * a.size, self.rng.choice(SIZES[:14])]) for a in axes]
         text = f"cufft axes={','.join(a.name for a in axes)} size={'x'.join(map(str, lengths))}"

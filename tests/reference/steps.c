@@ -128,7 +128,7 @@ static RefValue
 product (RefValue a, RefValue b, gboolean conjugates)
 {
   return (RefValue){ a.value * (conjugates ? conj (b.value) : b.value),
-                     a.slack * cabs (b.value) + b.slack * cabs (a.value) };
+                     a.slack * (cabs (b.value) + b.slack) + b.slack * cabs (a.value) };
 }
 
 static void
