@@ -135,7 +135,7 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
     const GstCufftSpectrum *spectrum = &stage->out->axes[a].spectrum;
     if (!(chosen.mask & 1u << a))
       continue;
-    gst_cufft_transform_add (stage, a, spectrum->length, FALSE, spectrum->onesided);
+    gst_cufft_stage_transform (stage, a, spectrum->length, FALSE, spectrum->onesided);
     if (spectrum->shifted)
       gst_cufft_transform_take (stage, a, spectrum->length, (spectrum->length + 1) / 2, spectrum->length);
   }

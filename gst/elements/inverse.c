@@ -85,7 +85,7 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
     gsize length = stage->out->axes[a].size;
     if (!(chosen.mask & 1u << a) || ((gint) a == real_axis) != (turn >= in->rank))
       continue;
-    gst_cufft_transform_add (stage, a, length, TRUE, (gint) a == real_axis);
+    gst_cufft_stage_transform (stage, a, length, TRUE, (gint) a == real_axis);
     if (settings->center)
       gst_cufft_transform_take (stage, a, length, (length + 1) / 2, length);
   }

@@ -54,12 +54,3 @@ gst_cufft_transform_take (GstCufftStage *stage, guint axis, gsize extent, gsize 
   gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_TAKE, axis,
                                             .map = gst_cufft_map_range (extent, start % extent, 1, size) });
 }
-
-void
-gst_cufft_transform_add (GstCufftStage *stage, guint axis, gsize length, gboolean inverse, gboolean real)
-{
-  gst_cufft_stage_add (stage,
-                       (GstCufftOp){ GST_CUFFT_OP_TRANSFORM, axis,
-                                     .map = gst_cufft_map_all (real && !inverse ? length / 2 + 1 : length),
-                                     .length = length, .inverse = inverse, .real = real });
-}

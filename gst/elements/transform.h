@@ -17,7 +17,3 @@ gboolean gst_cufft_transform_axes (GstCufftTransformAxes *chosen, const GstCufft
 
 /* Keeps `size` of the `extent` positions along `axis`, from `start` on and round the end. */
 void gst_cufft_transform_take (GstCufftStage *stage, guint axis, gsize extent, gsize start, gsize size);
-
-/* Adds an unnormalised transform that keeps all of its output. */
-void gst_cufft_transform_add (GstCufftStage *stage, guint axis, gsize length, gboolean inverse,
-                              gboolean real);

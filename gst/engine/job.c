@@ -208,7 +208,6 @@ queue_work (Work *work, guint64 *clips, GError **error)
     if (pass->kind == GST_CUFFT_PASS_MAP && pass->average)
       choose_runs (job, p);
   }
-  g_atomic_int_set (&pool->n_passes, n_passes);
   work->clips = clips;
   if (clips_bytes && !is_host (work)) {
     GstMemory *counts = allocate (work, clips_bytes, error);
@@ -221,6 +220,7 @@ queue_work (Work *work, guint64 *clips, GError **error)
   for (guint p = 0; p < plan->passes->len; p++)
     if (!run_pass (work, p, error))
       return FALSE;
+  g_atomic_int_set (&pool->n_passes, n_passes);
 
   if (work->output && (is_host (work) || job->request.stays_resident)) {
     job->result = gst_memory_ref (work->output);
@@ -261,10 +261,11 @@ run_job (GstCufftTask *task)
   gst_cufft_chunk_clear (&job->request.chunk);
   g_clear_pointer (&job->request.previous, gst_cufft_job_unref);
 
-  if (!job->request.row->slab_bytes && job->groups.n_frames)
+  if (job->member && job->groups.n_frames)
     gst_cufft_pool_count_chunk (pool, job->member);
   gst_cufft_device_give_stream (work.device, job->stream);
-  gst_cufft_pool_release (pool, job->member, job->reserved_bytes);
+  if (job->member)
+    gst_cufft_pool_release (pool, job->member, job->reserved_bytes);
   set_state (job, ENDED);
 }
 
@@ -292,12 +293,14 @@ gst_cufft_job_start (const GstCufftJobRequest *request)
     job->state = ENDED;
     return job;
   }
-  job->reserved_bytes =
-      row->slab_bytes ? GST_CUFFT_WHOLE_POOL : gst_cufft_row_job_bytes (row, chunk->n_frames);
-  job->member = gst_cufft_pool_reserve (row->pool, job->reserved_bytes, gst_cufft_chunk_holder (chunk));
-  job->program = gst_cufft_row_program (row, job->member->device);
+  /* A frame in slabs takes no member itself: the calling thread deals its slabs out to all of them. */
+  if (!row->slab_bytes) {
+    job->reserved_bytes = gst_cufft_row_job_bytes (row, chunk->n_frames);
+    job->member = gst_cufft_pool_reserve (row->pool, job->reserved_bytes, gst_cufft_chunk_holder (chunk));
+  }
+  job->program = gst_cufft_row_program (row, job->member ? job->member->device : NULL);
   gst_cufft_job_ref (job);
-  if (request->is_inline)
+  if (request->is_inline || !job->member)
     run_job (&job->task);
   else
     gst_cufft_member_start (job->member, &job->task);

@@ -18,7 +18,8 @@ typedef struct {
   GstCufftJob *previous; /* the job whose carry this one goes on from, or NULL */
 } GstCufftJobRequest;
 
-/* Blocks until a member has room. Jobs that follow each other must be started in order. */
+/* Blocks until a member has room, or while a frame goes through in slabs. Jobs that follow each other must be
+ * started in order. */
 GstCufftJob *gst_cufft_job_start (const GstCufftJobRequest *request);
 GstCufftJob *gst_cufft_job_ref (GstCufftJob *job);
 void gst_cufft_job_unref (GstCufftJob *job);

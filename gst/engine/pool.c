@@ -121,11 +121,8 @@ least_busy (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *holder)
   GstCufftMember *best = NULL;
   gboolean has_holder = FALSE;
 
-  for (const GstCufftMember *member = pool->members; member < pool->members + pool->n_members; member++) {
-    if (member->n_busy && member->reserved_bytes + size_bytes >= GST_CUFFT_WHOLE_POOL)
-      return NULL;
+  for (const GstCufftMember *member = pool->members; member < pool->members + pool->n_members; member++)
     has_holder |= member->device == holder;
-  }
   for (guint turn = 1; turn <= pool->n_members; turn++) {
     GstCufftMember *member = &pool->members[(pool->last_member + turn) % pool->n_members];
     gboolean has_room = !member->n_busy || member->reserved_bytes + size_bytes <= member->usable_bytes;

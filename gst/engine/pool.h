@@ -60,9 +60,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftPool, gst_cufft_pool_unref)
 /* The device whose host memory suits the pool: the first that is not the host, if there is one. */
 GstCufftDevice *gst_cufft_pool_lead (const GstCufftPool *pool);
 
-/* To reserve this much is to wait until no member is busy, and to keep all others waiting. */
-#define GST_CUFFT_WHOLE_POOL ((gsize) 1 << 62)
-
 /* Reserves working memory on the least busy member, and blocks until one has room. An idle member has room
  * for anything. A chunk that lies on `holder` goes to that device if it can. */
 GstCufftMember *gst_cufft_pool_reserve (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *holder);

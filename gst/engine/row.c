@@ -21,23 +21,18 @@ program_free (gpointer data)
   g_free (program);
 }
 
-/* Adds a program that runs on `device` with the plan that suits `planned_for`. */
-static gboolean
-add_program (GstCufftRow *row, GstCufftDevice *device, GstCufftDevice *planned_for, GError **error)
+static void
+add_program (GstCufftRow *row, GstCufftDevice *device)
 {
-  const GstCufftTarget target = { planned_for->backend->fuses, planned_for->handle, !device->traits.is_host,
+  const GstCufftTarget target = { device->backend->fuses, device->handle, !device->traits.is_host,
                                   row->slab_bytes };
-  GstCufftPlan *plan = gst_cufft_plan_new (&row->chain, &target, error);
-
-  if (!plan)
-    return FALSE;
+  GstCufftPlan *plan = gst_cufft_plan_new (&row->chain, &target);
   const GstCufftProgram program = { device, plan, g_new0 (gpointer, plan->passes->len),
                                     g_new0 (GstMemory *, plan->storages->len) };
   g_ptr_array_add (row->programs, g_memdup2 (&program, sizeof program));
   row->is_idle = !plan->passes->len;
   row->working_bytes = MAX (row->working_bytes, plan->working_bytes);
   row->constant_bytes = MAX (row->constant_bytes, plan->constant_bytes);
-  return TRUE;
 }
 
 static gboolean
@@ -46,8 +41,9 @@ load_program (const GstCufftRow *row, GstCufftProgram *program, GError **error)
   GstCufftDevice *device = program->device;
 
   for (guint p = 0; p < program->plan->passes->len; p++) {
-    const GstCufftPass *pass = &gst_cufft_plan_pass (program->plan, p)->pass;
-    if (!(row->slab_bytes && gst_cufft_pass_transformed (pass)) &&
+    const GstCufftPlanned *planned = gst_cufft_plan_pass (program->plan, p);
+    const GstCufftPass *pass = &planned->pass;
+    if ((!row->slab_bytes || planned->on_host || !gst_cufft_pass_transformed (pass)) &&
         !(program->kernels[p] = device->backend->prepare (device->handle, pass, error)))
       return FALSE;
   }
@@ -81,15 +77,16 @@ make_programs (GstCufftRow *row, GError **error)
   row->slab_bytes = 0;
   for (guint m = 0; m < pool->n_members; m++) {
     GstCufftDevice *device = pool->members[m].device;
-    if (!gst_cufft_row_program (row, device) && !add_program (row, device, device, error))
-      return FALSE;
+    if (!gst_cufft_row_program (row, device))
+      add_program (row, device);
   }
   if (!row->is_idle && gst_cufft_row_job_bytes (row, 1) > smallest_share (pool, FALSE)) {
     GstCufftDevice *host = gst_cufft_device_host (error);
     row->slab_bytes = smallest_share (pool, TRUE);
     g_ptr_array_set_size (row->programs, 0);
-    if (!host || !add_program (row, host, gst_cufft_pool_lead (pool), error))
+    if (!host)
       return FALSE;
+    add_program (row, host);
   }
   for (guint p = 0; p < row->programs->len; p++)
     if (!load_program (row, row->programs->pdata[p], error))

@@ -1,8 +1,12 @@
 #include "engine/slabs.h"
+#include "engine/job.h"
 #include "plan/edit.h"
+#include "plan/slab.h"
 
-/* A larger slab would hide no more latency, and its staging memory takes long to pin. */
-#define GOOD_SLAB_BYTES ((gsize) 64 << 20)
+/* Of working memory, a fifth of which is data. More would hide no more latency, and take long to pin. */
+#define GOOD_SLAB_BYTES ((gsize) 160 << 20)
+/* A smaller frame is done before anyone could read of its progress. */
+#define MIN_REPORTED_BYTES ((gsize) 64 << 20)
 #define PROGRESS_STEPS 20
 
 typedef struct {
@@ -17,18 +21,9 @@ typedef struct {
 
   GMutex lock;
   gsize next_slab, n_done;
+  GstCufftRow *rows[2]; /* for a whole box, and for one that the frame cuts short */
   GError *error;
 } Sweep;
-
-/* One thread of a sweep, on one member. */
-typedef struct {
-  Sweep *sweep;
-  GstCufftMember *member;
-  GThread *thread;
-  gpointer stream;
-  GstCufftPass transform; /* what `kernel` was made for */
-  gpointer kernel;
-} Worker;
 
 /* Fills the box from the innermost dimension outwards, so that it is made of long runs of bytes. */
 static void
@@ -59,45 +54,41 @@ run_on_host (const Sweep *sweep, const GstCufftPass *pass, GstCufftLaunch *launc
   return has_run;
 }
 
-static gboolean
-transform (Worker *worker, const GstCufftPass *pass, gchar *in, gchar *out, GError **error)
+static GstCufftRow *
+find_row (Sweep *sweep, const GstCufftSlab *slab, gboolean is_short)
 {
-  GstCufftDevice *device = worker->member->device;
-  const GstCufftBackend *backend = device->backend;
-  gsize in_bytes = (gsize) pass->inputs[0].array.strides[0], out_bytes = (gsize) pass->output.strides[0];
-  GstCufftLaunch launch = { { out, in }, { 1, 1, 0, 1 } };
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&sweep->lock);
 
-  /* Boxes differ only along the one dimension that is cut unevenly, so their sizes tell them apart. */
-  if (!worker->kernel || worker->transform.output.strides[0] != pass->output.strides[0]) {
-    g_clear_pointer (&worker->kernel, backend->discard);
-    worker->transform = *pass;
-    if (!(worker->kernel = backend->prepare (device->handle, &worker->transform, error)))
-      return FALSE;
+  if (!sweep->rows[is_short]) {
+    g_autoptr (GstCufftStage) stage = gst_cufft_slab_stage (slab);
+    const GstCufftChain source = { { gst_cufft_layout_dense (stage->in) } };
+    sweep->rows[is_short] = gst_cufft_row_new (sweep->row->pool, &source, stage, 1);
   }
-  if (device->traits.is_host)
-    return backend->launch (NULL, worker->kernel, &launch, error);
+  return sweep->rows[is_short];
+}
 
-  g_autoptr (GstCufftBlock) device_in = gst_cufft_blocks_take (device->own_blocks, in_bytes, error);
-  g_autoptr (GstCufftBlock) device_out =
-      device_in ? gst_cufft_blocks_take (device->own_blocks, out_bytes, error) : NULL;
-  if (!device_out)
+/* Between the host's two passes, a slab is a chunk of one frame like any other. */
+static gboolean
+move_slab (Sweep *sweep, GstCufftSlab *slab, GstCufftRow *row, GError **error)
+{
+  g_autoptr (GstMemory) in =
+      gst_cufft_memory_new_host (gst_cufft_pool_lead (row->pool), row->chain.inputs[0].span_bytes, error);
+  g_autoptr (GstMemory) out = NULL;
+
+  if (!in || !gst_cufft_row_prepare (row, error) ||
+      !run_on_host (sweep, &slab->gather, &slab->launch, gst_cufft_memory_address (in), error))
     return FALSE;
-  launch.slots[0] = device_out->address;
-  launch.slots[1] = device_in->address;
-  g_atomic_pointer_add (&worker->sweep->row->pool->uploaded_bytes, in_bytes);
-  g_atomic_pointer_add (&worker->sweep->row->pool->downloaded_bytes, out_bytes);
-  gboolean is_queued = backend->copy (worker->stream, device_in->address, in, in_bytes, error) &&
-                       backend->launch (worker->stream, worker->kernel, &launch, error) &&
-                       backend->copy (worker->stream, out, device_out->address, out_bytes, error);
-  return backend->finish (worker->stream, FALSE, is_queued ? error : NULL) && is_queued;
+  g_autoptr (GstCufftJob) job = gst_cufft_job_start (
+      &(GstCufftJobRequest){ row, { { g_steal_pointer (&in) }, .n_frames = 1 }, sweep->element });
+  return gst_cufft_job_finish (job, &out, error) &&
+         run_on_host (sweep, &slab->scatter, &slab->launch, gst_cufft_memory_address (out), error);
 }
 
 static gboolean
-run_slab (Worker *worker, gsize index, unsigned long long *clips, GError **error)
+run_slab (Sweep *sweep, gsize index, unsigned long long *clips, GError **error)
 {
-  const Sweep *sweep = worker->sweep;
-  GstCufftBlocks *blocks = worker->member->device->host_blocks;
   gsize origin[GST_CUFFT_MAX_DIMS] = { 0 }, sizes[GST_CUFFT_MAX_DIMS] = { 0 };
+  gboolean is_short = FALSE;
   GstCufftSlab slab;
 
   for (guint d = sweep->pass->rank - 1; d > 0; d--)
@@ -105,20 +96,14 @@ run_slab (Worker *worker, gsize index, unsigned long long *clips, GError **error
       gsize length = sweep->pass->dims[d].length, n_boxes = (length - 1) / sweep->box[d] + 1;
       origin[d] = index % n_boxes * sweep->box[d];
       sizes[d] = MIN (sweep->box[d], length - origin[d]);
+      is_short |= sizes[d] < sweep->box[d];
       index /= n_boxes;
     }
   gst_cufft_slab_init (&slab, sweep->pass, sweep->launch, origin, sizes);
   slab.launch.clips = clips;
-
-  g_autoptr (GstCufftBlock) in = gst_cufft_blocks_take (blocks, (gsize) slab.gather.output.strides[0], error);
-  g_autoptr (GstCufftBlock) out =
-      in ? gst_cufft_blocks_take (blocks, (gsize) slab.transform.output.strides[0], error) : NULL;
-  gboolean has_run = out && run_on_host (sweep, &slab.gather, &slab.launch, in->address, error) &&
-                     transform (worker, &slab.transform, in->address, out->address, error) &&
-                     run_on_host (sweep, &slab.scatter, &slab.launch, out->address, error);
+  gboolean has_moved = move_slab (sweep, &slab, find_row (sweep, &slab, is_short), error);
   gst_cufft_pass_clear (&slab.gather);
-  gst_cufft_pool_count_chunk (sweep->row->pool, worker->member);
-  return has_run;
+  return has_moved;
 }
 
 static void
@@ -126,8 +111,7 @@ post_progress (const Sweep *sweep, GstProgressType type, gint percent)
 {
   g_autofree gchar *text = g_strdup_printf ("%d%% of a frame that exceeds memory-limit", percent);
 
-  /* A frame of a few slabs is over before anyone could read of it. */
-  if (sweep->row->working_bytes < GOOD_SLAB_BYTES)
+  if (sweep->row->working_bytes < MIN_REPORTED_BYTES)
     return;
   GstMessage *message = gst_message_new_progress (sweep->element, type, "transform", text);
   gst_structure_set (gst_message_writable_structure (message), "percent", G_TYPE_INT, percent, NULL);
@@ -151,18 +135,15 @@ count_slab (Sweep *sweep)
 static gpointer
 work (gpointer data)
 {
-  Worker *worker = data;
-  Sweep *sweep = worker->sweep;
-  GstCufftDevice *device = worker->member->device;
+  Sweep *sweep = data;
   g_autoptr (GError) error = NULL;
   unsigned long long clips = 0;
 
-  gst_cufft_device_take_stream (device, &worker->stream, &error);
   g_mutex_lock (&sweep->lock);
   while (!error && !sweep->error && sweep->next_slab < sweep->n_slabs) {
     gsize index = sweep->next_slab++;
     g_mutex_unlock (&sweep->lock);
-    gboolean has_run = run_slab (worker, index, &clips, &error);
+    gboolean has_run = run_slab (sweep, index, &clips, &error);
     g_mutex_lock (&sweep->lock);
     if (has_run)
       count_slab (sweep);
@@ -171,9 +152,6 @@ work (gpointer data)
   if (!sweep->error)
     sweep->error = g_steal_pointer (&error);
   g_mutex_unlock (&sweep->lock);
-
-  g_clear_pointer (&worker->kernel, device->backend->discard);
-  gst_cufft_device_give_stream (device, worker->stream);
   return NULL;
 }
 
@@ -183,8 +161,9 @@ gst_cufft_slabs_run (const GstCufftRow *row, guint index, const GstCufftLaunch *
 {
   const GstCufftProgram *program = gst_cufft_row_program (row, NULL);
   Sweep sweep = { row, program, &gst_cufft_plan_pass (program->plan, index)->pass, launch, element };
-  g_autofree Worker *workers = g_new0 (Worker, row->pool->n_lanes);
-  guint n_workers = 0;
+  /* One more than the pool has lanes, so that the host gathers while they are all busy. */
+  guint n_threads = row->pool->n_lanes + 1;
+  g_autofree GThread **threads = g_new (GThread *, n_threads);
 
   for (guint p = 0; p < program->plan->passes->len; p++) {
     sweep.n_passes += !program->kernels[p];
@@ -195,17 +174,12 @@ gst_cufft_slabs_run (const GstCufftRow *row, guint index, const GstCufftLaunch *
   if (!sweep.n_earlier_passes)
     post_progress (&sweep, GST_PROGRESS_TYPE_START, 0);
 
-  for (guint lane = 0; n_workers < MIN (row->pool->n_lanes, sweep.n_slabs); lane++)
-    for (GstCufftMember *member = row->pool->members; member < row->pool->members + row->pool->n_members;
-         member++)
-      if (lane < member->device->traits.n_lanes) {
-        Worker *worker = &workers[n_workers++];
-        worker->sweep = &sweep;
-        worker->member = member;
-        worker->thread = g_thread_new ("cufft-slabs", work, worker);
-      }
-  for (guint w = 0; w < n_workers; w++)
-    g_thread_join (workers[w].thread);
+  for (guint t = 0; t < n_threads; t++)
+    threads[t] = g_thread_new ("cufft-slabs", work, &sweep);
+  for (guint t = 0; t < n_threads; t++)
+    g_thread_join (threads[t]);
+  for (guint r = 0; r < G_N_ELEMENTS (sweep.rows); r++)
+    g_clear_pointer (&sweep.rows[r], gst_cufft_row_unref);
   g_mutex_clear (&sweep.lock);
 
   if (sweep.error) {

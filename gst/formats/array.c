@@ -13,7 +13,7 @@ gst_cufft_array_clear (GstCufftArrayShape *shape)
 GstCufftAxis *
 gst_cufft_array_add_dim (GstCufftArrayShape *shape, const gchar *name, guint64 size, GError **error)
 {
-  if (shape->rank == GST_CUFFT_MAX_DIMS) {
+  if (shape->rank == GST_CUFFT_MAX_FILE_DIMS) {
     gst_cufft_refuse (error, "it has too many axes: the rank is limited to %d, and time", GST_CUFFT_MAX_RANK);
     return NULL;
   }
@@ -102,7 +102,7 @@ gboolean
 gst_cufft_array_view (GstCufftArrayView *view, const GstCufftArrayShape *shape, const gsize *sizes,
                       GstCufftFormat format, gboolean is_fortran)
 {
-  gsize strides[GST_CUFFT_MAX_DIMS], dense_bytes = gst_cufft_format_bytes (format);
+  gsize strides[GST_CUFFT_MAX_FILE_DIMS], dense_bytes = gst_cufft_format_bytes (format);
   gboolean is_dense = TRUE;
 
   *view = (GstCufftArrayView){ shape->rank, .item_bytes = dense_bytes };
@@ -129,8 +129,8 @@ typedef struct {
   guint8 *to;
   const guint8 *from;
   guint rank, row_axis;
-  gsize sizes[GST_CUFFT_MAX_DIMS + 2], from_strides[GST_CUFFT_MAX_DIMS + 2];
-  gsize to_strides[GST_CUFFT_MAX_DIMS + 2], tile[GST_CUFFT_MAX_DIMS + 2];
+  gsize sizes[GST_CUFFT_MAX_FILE_DIMS + 2], from_strides[GST_CUFFT_MAX_FILE_DIMS + 2];
+  gsize to_strides[GST_CUFFT_MAX_FILE_DIMS + 2], tile[GST_CUFFT_MAX_FILE_DIMS + 2];
   gsize item_bytes;
 } Gather;
 
@@ -255,7 +255,7 @@ gst_cufft_array_open (GstCufftReader *reader, GstCufftArrayShape *shape, const G
 
   guint64 n_frames = reader->info->has_time ? shape->dims[shape->order[0]].size : 1;
   Stored stored = { *layout };
-  gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 };
+  gsize sizes[GST_CUFFT_MAX_FILE_DIMS] = { 0 };
   for (guint d = 0; d < shape->rank; d++)
     sizes[d] = shape->dims[d].size;
   gboolean is_dense = gst_cufft_array_view (&stored.view, shape, sizes, layout->format, layout->is_fortran);

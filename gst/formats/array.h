@@ -4,14 +4,14 @@
 #include "formats/reader.h"
 
 /* A frame's axes and `time`. */
-#define GST_CUFFT_MAX_DIMS (GST_CUFFT_MAX_RANK + 1)
+#define GST_CUFFT_MAX_FILE_DIMS (GST_CUFFT_MAX_RANK + 1)
 
 typedef struct {
   guint rank;
-  GstCufftAxis dims[GST_CUFFT_MAX_DIMS]; /* slowest first; owned */
+  GstCufftAxis dims[GST_CUFFT_MAX_FILE_DIMS]; /* slowest first; owned */
   /* Set by gst_cufft_array_describe(): the dims in the stream's order, which is `time`, `channel`, the rest.
    */
-  guint order[GST_CUFFT_MAX_DIMS];
+  guint order[GST_CUFFT_MAX_FILE_DIMS];
 } GstCufftArrayShape;
 
 void gst_cufft_array_clear (GstCufftArrayShape *shape);
@@ -30,7 +30,7 @@ GstCufftInfo *gst_cufft_array_describe (GstCufftArrayShape *shape, GstCufftForma
 /* Items that lie `strides` bytes apart along each axis. */
 typedef struct {
   guint rank;
-  gsize sizes[GST_CUFFT_MAX_DIMS], strides[GST_CUFFT_MAX_DIMS];
+  gsize sizes[GST_CUFFT_MAX_FILE_DIMS], strides[GST_CUFFT_MAX_FILE_DIMS];
   gsize item_bytes;
 } GstCufftArrayView;
 

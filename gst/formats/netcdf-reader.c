@@ -181,7 +181,7 @@ decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
 {
   const Dataset *set = reader->state;
   const GstCufftArrayShape *shape = &set->shape;
-  gsize start[GST_CUFFT_MAX_DIMS] = { 0 }, count[GST_CUFFT_MAX_DIMS] = { 0 };
+  gsize start[GST_CUFFT_MAX_FILE_DIMS] = { 0 }, count[GST_CUFFT_MAX_FILE_DIMS] = { 0 };
   gsize size_bytes = n_frames * reader->frame_bytes;
   GstCufftArrayView view;
 
@@ -214,7 +214,7 @@ decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
 static void
 size_cache (const Dataset *set, const GstCufftVariable *variable)
 {
-  gsize chunk[GST_CUFFT_MAX_DIMS], item_bytes = 1;
+  gsize chunk[GST_CUFFT_MAX_FILE_DIMS], item_bytes = 1;
   gdouble n_chunks = 1, chunk_bytes;
   gint storage;
 

@@ -19,8 +19,8 @@ typedef struct {
   gint time_id, first_id; /* the data variables have consecutive ids */
   guint n_variables;
   guint first_axis; /* 1 if `channel` runs over the variables, else 0 */
-  gint rank, dims[GST_CUFFT_MAX_DIMS];
-  gsize sizes[GST_CUFFT_MAX_DIMS];
+  gint rank, dims[GST_CUFFT_MAX_FILE_DIMS];
+  gsize sizes[GST_CUFFT_MAX_FILE_DIMS];
 } Dataset;
 
 static void
@@ -142,7 +142,7 @@ define_type (gint file, GstCufftFormat format, nc_type *type)
 static gint
 define_chunks (const Dataset *set, gint id, gsize item_bytes)
 {
-  gsize chunk[GST_CUFFT_MAX_DIMS], chunk_bytes = item_bytes;
+  gsize chunk[GST_CUFFT_MAX_FILE_DIMS], chunk_bytes = item_bytes;
 
   for (gint d = set->rank - 1; d > 0; d--) {
     gsize most = MAX (MAX_CHUNK_BYTES / chunk_bytes, 1), n_chunks = (set->sizes[d] + most - 1) / most;
@@ -287,7 +287,7 @@ netcdf_write (GstCufftWriter *writer, const GstCufftFrames *frames, GError **err
 {
   const Dataset *set = writer->state;
   gsize frame_bytes = frames->size_bytes / frames->n_frames, part_bytes = frame_bytes / set->n_variables;
-  gsize start[GST_CUFFT_MAX_DIMS] = { 0 }, count[GST_CUFFT_MAX_DIMS];
+  gsize start[GST_CUFFT_MAX_FILE_DIMS] = { 0 }, count[GST_CUFFT_MAX_FILE_DIMS];
   gboolean is_interleaved = set->n_variables > 1 && frames->n_frames > 1;
   g_autofree guint8 *dense = is_interleaved ? g_try_malloc_n (frames->n_frames, part_bytes) : NULL;
   const GstCufftArrayView view = { 1, { frames->n_frames }, { frame_bytes }, part_bytes };

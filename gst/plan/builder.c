@@ -268,6 +268,10 @@ gst_cufft_builder_table (GstCufftBuilder *builder, GstCufftStepKind kind, const 
       pass->inputs[0].scale = 1;
     }
   }
+  if (gst_cufft_table_is_level (table, &step.dim, &step.scale)) {
+    step.period = table->sizes[step.dim];
+    step.scale *= gain;
+  }
   GBytes *values = gst_cufft_table_encode (table, gain, pass->is_double, &step.operand);
   step.operand.slot = add_constant (builder->plan, values);
   append_step (builder, step);
@@ -292,8 +296,26 @@ gst_cufft_builder_apply_gain (GstCufftBuilder *builder, gdouble zero)
   builder->gain = 1;
 }
 
+/* A slab is gathered whole before it is scattered, so a pass that goes in slabs may write over an input that
+ * has the output's layout. Fresh pages cost a large frame more than its trip to the device. */
+static gboolean
+can_work_in_place (const GstCufftPlanned *planned, guint storage)
+{
+  const GstCufftPass *pass = &planned->pass;
+  const GstCufftArray *in = &pass->inputs[0].array, *out = &pass->output;
+  gboolean matches = !planned->on_host && gst_cufft_pass_transformed (pass) &&
+                     planned->storage_of_slot[in->slot] == storage && in->offset == out->offset &&
+                     !memcmp (in->strides, out->strides, sizeof in->strides) &&
+                     gst_cufft_format_equal (in->format, out->format);
+
+  for (guint d = 1; d < pass->rank; d++)
+    matches &=
+        gst_cufft_map_is_all (&pass->dims[d].load) && pass->dims[d].load.size == pass->dims[d].store.size;
+  return matches;
+}
+
 static void
-share_scratch (GstCufftPlan *plan)
+share_scratch (GstCufftPlan *plan, gboolean in_slabs)
 {
   g_autofree guint *last_use = g_new0 (guint, plan->storages->len);
   g_autofree guint *home = g_new0 (guint, plan->storages->len);
@@ -305,21 +327,29 @@ share_scratch (GstCufftPlan *plan)
     GstCufftPlanned *planned = gst_cufft_plan_pass (plan, p);
     guint written = planned->storage_of_slot[planned->pass.output.slot];
     GstCufftStorage *storage = gst_cufft_plan_storage (plan, written);
-    gboolean needs_home = written > newest && storage->kind == GST_CUFFT_STORAGE_SCRATCH;
+    gboolean needs_home = written > newest && storage->kind != GST_CUFFT_STORAGE_PARTIALS;
 
     newest = MAX (newest, written);
+    for (guint s = 0; s < planned->n_slots; s++)
+      if (home[planned->storage_of_slot[s]])
+        planned->storage_of_slot[s] = home[planned->storage_of_slot[s]];
     for (guint old = 0; old < written && needs_home && !home[written]; old++) {
       GstCufftStorage *spent = gst_cufft_plan_storage (plan, old);
-      if (spent->kind == GST_CUFFT_STORAGE_SCRATCH && !home[old] && last_use[old] < p) {
+      /* The output leaves the job, so it takes only the place of an input of just its size. */
+      gboolean is_free = last_use[old] < p
+                             ? storage->kind == GST_CUFFT_STORAGE_SCRATCH
+                             : in_slabs && last_use[old] == p && can_work_in_place (planned, old) &&
+                                   spent->frame_bytes == storage->frame_bytes;
+      if (spent->kind == GST_CUFFT_STORAGE_SCRATCH && !home[old] && is_free) {
+        spent->kind = storage->kind;
         home[written] = old;
         last_use[old] = last_use[written];
         spent->frame_bytes = MAX (spent->frame_bytes, storage->frame_bytes);
         storage->frame_bytes = 0;
       }
     }
-    for (guint s = 0; s < planned->n_slots; s++)
-      if (home[planned->storage_of_slot[s]])
-        planned->storage_of_slot[s] = home[planned->storage_of_slot[s]];
+    if (home[written])
+      planned->storage_of_slot[planned->pass.output.slot] = home[written];
   }
 }
 
@@ -329,7 +359,7 @@ gst_cufft_builder_finish (GstCufftBuilder *builder)
   GstCufftPlan *plan = builder->plan;
 
   gst_cufft_pass_clear (&builder->open);
-  share_scratch (plan);
+  share_scratch (plan, builder->target->slab_bytes != 0);
   for (guint s = 0; s < plan->storages->len; s++) {
     const GstCufftStorage *storage = gst_cufft_plan_storage (plan, s);
     plan->working_bytes += storage->frame_bytes;

@@ -65,6 +65,5 @@ void gst_cufft_builder_take (GstCufftBuilder *builder, guint dim, const GstCufft
 /* Adds the step v * gain + zero, if it changes anything. */
 void gst_cufft_builder_apply_gain (GstCufftBuilder *builder, gdouble zero);
 
-/* Adds the TRANSFORM operations at the start of `ops`, and returns how many; 0 on failure. */
-guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops,
-                                    GError **error);
+/* Adds the TRANSFORM operations at the start of `ops`, and returns how many. */
+guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops);

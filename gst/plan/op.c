@@ -60,6 +60,15 @@ gst_cufft_stage_add (GstCufftStage *stage, GstCufftOp op)
 }
 
 void
+gst_cufft_stage_transform (GstCufftStage *stage, guint axis, gsize length, gboolean inverse, gboolean real)
+{
+  gst_cufft_stage_add (stage,
+                       (GstCufftOp){ GST_CUFFT_OP_TRANSFORM, axis,
+                                     .map = gst_cufft_map_all (real && !inverse ? length / 2 + 1 : length),
+                                     .length = length, .inverse = inverse, .real = real });
+}
+
+void
 gst_cufft_stage_compute (GstCufftStage *stage, gboolean is_double, gboolean gives_complex)
 {
   stage->computes = TRUE;

@@ -65,6 +65,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftStage, gst_cufft_stage_unref)
 /* Takes the map and the table of `op`. */
 void gst_cufft_stage_add (GstCufftStage *stage, GstCufftOp op);
 
+/* Adds an unnormalised transform that keeps all of its output. */
+void gst_cufft_stage_transform (GstCufftStage *stage, guint axis, gsize length, gboolean inverse,
+                                gboolean real);
+
 /* Says that the stage does arithmetic, in this precision, and gives floats. */
 void gst_cufft_stage_compute (GstCufftStage *stage, gboolean is_double, gboolean gives_complex);
 

@@ -189,27 +189,24 @@ add_output (GstCufftBuilder *builder, GstCufftFormat format)
 }
 
 GstCufftPlan *
-gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target, GError **error)
+gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target)
 {
   g_autoptr (GArray) ops = gst_cufft_order_ops (chain);
   GstCufftBuilder builder;
-  guint n_added = 1;
 
   gst_cufft_builder_init (&builder, chain, target);
   builder.open.is_double = is_wide (chain->inputs[0].info->format);
-  for (guint i = 0; i < ops->len && n_added; i += n_added) {
+  for (guint i = 0; i < ops->len;) {
     const GstCufftOp *op = &g_array_index (ops, GstCufftOp, i);
-    n_added = op->kind == GST_CUFFT_OP_TRANSFORM
-                  ? gst_cufft_builder_transforms (&builder, op, ops->len - i, error)
-                  : 1;
-    if (op->kind != GST_CUFFT_OP_TRANSFORM)
+    if (op->kind == GST_CUFFT_OP_TRANSFORM) {
+      i += gst_cufft_builder_transforms (&builder, op, ops->len - i);
+    } else {
       add_op (&builder, op, chain);
+      i++;
+    }
   }
-  if (n_added)
-    add_output (&builder, gst_cufft_chain_output (chain)->format);
+  add_output (&builder, gst_cufft_chain_output (chain)->format);
   gst_cufft_builder_finish (&builder);
-  if (!n_added)
-    g_clear_pointer (&builder.plan, gst_cufft_plan_free);
   return builder.plan;
 }
 

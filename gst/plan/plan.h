@@ -22,7 +22,8 @@ typedef struct {
   GstCufftPass pass;
   guint n_slots;
   guint storage_of_slot[GST_CUFFT_MAX_SLOTS];
-  gsize *clips; /* the stage's count, if the pass counts clips */
+  gsize *clips;     /* the stage's count, if the pass counts clips */
+  gboolean on_host; /* its transform exceeds a slab, and cannot be split */
 } GstCufftPlanned;
 
 typedef struct {
@@ -37,17 +38,18 @@ typedef struct {
   gboolean (*fuses) (gpointer device, const GstCufftPass *pass);
   gpointer device;
   gboolean has_half; /* half-precision intermediates make it faster */
-  /* 0, or the frame will go through the device in slabs of this many bytes. Then a tile must fit in one, and
-   * no step between two transforms has an operand. */
+  /* 0, or the frame lies on the host and goes through the pool in slabs of at most this many bytes. Then
+   * transforms share a pass, with no step between them, while a tile fits in one, and `fuses` is not asked.
+   */
   gsize slab_bytes;
 } GstCufftTarget;
 
 /* The chain must outlive the plan. */
-GstCufftPlan *gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target, GError **error);
+GstCufftPlan *gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target);
 void gst_cufft_plan_free (GstCufftPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftPlan, gst_cufft_plan_free)
 
-/* The bytes that a device needs for one tile of `pass`: in, out, and the allowance. */
+/* The most that a device needs to transform one tile of `pass`, by any route. */
 gsize gst_cufft_plan_tile_bytes (const GstCufftPass *pass);
 
 static inline GstCufftPlanned *

@@ -55,6 +55,24 @@ gst_cufft_table_encode (const GstCufftTable *table, gdouble gain, gboolean is_do
   return g_bytes_new_take (encoded, size_bytes);
 }
 
+gboolean
+gst_cufft_table_is_level (const GstCufftTable *table, guint *axis, gdouble *value)
+{
+  const gdouble *values = g_bytes_get_data (table->values, NULL);
+  gsize n_values = g_bytes_get_size (table->values) / sizeof *values;
+
+  for (gsize i = 2; i + 1 < n_values; i++)
+    if (values[i] != values[1])
+      return FALSE;
+  for (guint a = 0; a < GST_CUFFT_MAX_DIMS && !table->is_complex && n_values > 2; a++)
+    if (table->sizes[a] == n_values) {
+      *axis = a;
+      *value = values[1];
+      return TRUE;
+    }
+  return FALSE;
+}
+
 gdouble
 gst_cufft_table_bound (const GstCufftTable *table)
 {

@@ -19,5 +19,9 @@ void gst_cufft_table_take (GstCufftTable *table, guint axis, const GstCufftMap *
 GBytes *gst_cufft_table_encode (const GstCufftTable *table, gdouble gain, gboolean is_double,
                                 GstCufftArray *array);
 
+/* Whether the table is real, lies along one axis, and has one `value` at all positions but the first and
+ * last. */
+gboolean gst_cufft_table_is_level (const GstCufftTable *table, guint *axis, gdouble *value);
+
 /* No value's magnitude is above this. */
 gdouble gst_cufft_table_bound (const GstCufftTable *table);

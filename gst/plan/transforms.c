@@ -7,8 +7,9 @@
 /* A selection that keeps this share or less ends its pass, so that later transforms skip what it dropped. */
 #define WORTH_A_PASS 0.25
 #define MAX_BARE_RANK 3
+#define GOOD_NEIGHBOURS 32
 
-static gboolean add_one (GstCufftBuilder *builder, const GstCufftOp *op, GError **error);
+static void add_one (GstCufftBuilder *builder, const GstCufftOp *op);
 
 static gsize
 input_size (const GstCufftOp *op)
@@ -54,13 +55,21 @@ gsize
 gst_cufft_plan_tile_bytes (const GstCufftPass *pass)
 {
   gsize size_bytes = complex_tile_bytes (pass);
-  return 2 * size_bytes + (pass->kind == GST_CUFFT_PASS_BARE ? work_area_bytes (pass, size_bytes) : 0);
+  return 4 * size_bytes + work_area_bytes (pass, size_bytes);
 }
 
+/* A tile of several dimensions must leave room for its neighbours, or the host would gather it sample by
+ * sample. */
 static gboolean
 fits_slab (const GstCufftBuilder *builder, const GstCufftPass *pass)
 {
-  return !builder->target->slab_bytes || gst_cufft_plan_tile_bytes (pass) <= builder->target->slab_bytes;
+  guint dims = gst_cufft_pass_transformed (pass);
+  gsize n_neighbours = 1;
+
+  for (guint d = g_bit_storage (dims); d < pass->rank && dims & (dims - 1); d++)
+    n_neighbours *= pass->dims[d].length;
+  return gst_cufft_plan_tile_bytes (pass) * MIN (n_neighbours, GOOD_NEIGHBOURS) <=
+         builder->target->slab_bytes;
 }
 
 static void
@@ -100,10 +109,9 @@ can_follow (const GstCufftBuilder *builder, const GstCufftOp *op)
         return FALSE;
       continue;
     }
-    if (pads || !step->is_complex ||
-        (step->kind != GST_CUFFT_STEP_AFFINE &&
-         (builder->target->slab_bytes ||
-          (step->kind != GST_CUFFT_STEP_MULTIPLY && step->kind != GST_CUFFT_STEP_MASK))))
+    if (pads || !step->is_complex || builder->target->slab_bytes ||
+        (step->kind != GST_CUFFT_STEP_AFFINE && step->kind != GST_CUFFT_STEP_MULTIPLY &&
+         step->kind != GST_CUFFT_STEP_MASK))
       return FALSE;
     for (guint d = 1; d < pass->rank; d++)
       if (step->operand.strides[d] && !gst_cufft_map_is_all (&pass->dims[d].store))
@@ -116,7 +124,8 @@ static gboolean
 would_fuse (const GstCufftBuilder *builder, GstCufftPass *pass, const GstCufftOp *op)
 {
   append_transform (pass, op->axis, op, builder->is_complex, !op->map.list);
-  return fits_slab (builder, pass) && builder->target->fuses (builder->target->device, pass);
+  return builder->target->slab_bytes ? fits_slab (builder, pass)
+                                     : builder->target->fuses (builder->target->device, pass);
 }
 
 static gboolean
@@ -166,8 +175,8 @@ bare_pass (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops, g
   return pass;
 }
 
-static gboolean
-try_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
+static void
+add_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
 {
   gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 };
   guint dims = 0, rank = builder->open.rank;
@@ -179,8 +188,6 @@ try_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
     sizes[ops[i].axis] = input_size (&ops[i]);
   }
   GstCufftPass pass = bare_pass (builder, ops, n_ops, dims);
-  if (!fits_slab (builder, &pass))
-    return FALSE;
 
   /* A real inverse destroys its input, and real input must be aligned like complex input. */
   gboolean gives_real = ops[n_ops - 1].real && ops[n_ops - 1].inverse;
@@ -208,7 +215,18 @@ try_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
   gst_cufft_builder_open (builder, (GstCufftInput){ output, 0, 1 }, rank, sizes);
   for (guint i = 0; i < n_ops; i++)
     gst_cufft_builder_take (builder, ops[i].axis, &ops[i].map);
-  return TRUE;
+}
+
+/* A prime length that exceeds a slab cannot be split, so the host takes it where the frame lies. */
+static void
+add_on_host (GstCufftBuilder *builder, const GstCufftOp *op)
+{
+  gst_cufft_builder_close (builder);
+  append_transform (&builder->open, op->axis, op, builder->is_complex, FALSE);
+  builder->is_complex = !(op->real && op->inverse);
+  GstCufftPlace place = { gst_cufft_format_float (builder->open.is_double, builder->is_complex) };
+  gst_cufft_builder_store (builder, place)->on_host = TRUE;
+  gst_cufft_builder_take (builder, op->axis, &op->map);
 }
 
 /* Reads the dense array of the open pass in another shape. */
@@ -227,8 +245,8 @@ reshape (GstCufftBuilder *builder, guint rank, const gsize *sizes)
 /* With n = n1 * n2, index i1 * n2 + i2 and bin k1 + n1 * k2: transforms along i1, a twiddle by k1 * i2, and
  * transforms along i2, stored transposed. A real inverse is the real part of the complex inverse of its half
  * spectrum with the paired bins doubled. */
-static gboolean
-add_split (GstCufftBuilder *builder, const GstCufftOp *op, GError **error)
+static void
+add_split (GstCufftBuilder *builder, const GstCufftOp *op)
 {
   enum { OUTER = 1, FIRST, SECOND, INNER, RANK };
   gsize n = op->length, n1 = (gsize) sqrt ((gdouble) n), sizes[GST_CUFFT_MAX_DIMS] = { 0 };
@@ -236,11 +254,10 @@ add_split (GstCufftBuilder *builder, const GstCufftOp *op, GError **error)
 
   while (n % n1)
     n1--;
-  if (n1 == 1)
-    return gst_cufft_refuse (error,
-                             "a transform's length has the prime factor %zu, which cannot be split to fit "
-                             "memory-limit: raise the limit, or pad with size to a length of small factors",
-                             n);
+  if (n1 == 1) {
+    add_on_host (builder, op);
+    return;
+  }
   if (op->real && op->inverse) {
     gsize n_bins = gst_cufft_builder_size (builder, op->axis);
     gdouble *weights = g_new (gdouble, n_bins);
@@ -264,8 +281,7 @@ add_split (GstCufftBuilder *builder, const GstCufftOp *op, GError **error)
   for (guint d = FIRST; d <= SECOND; d++) {
     GstCufftOp part = { op->kind, d, .map = gst_cufft_map_all (split[d]), .length = split[d],
                         .inverse = op->inverse };
-    if (!add_one (builder, &part, error))
-      return FALSE;
+    add_one (builder, &part);
     if (d == FIRST)
       gst_cufft_builder_step (
           builder, (GstCufftStep){ GST_CUFFT_STEP_TWIDDLE, .dim = d, .inverse = op->inverse, .period = n });
@@ -280,20 +296,22 @@ add_split (GstCufftBuilder *builder, const GstCufftOp *op, GError **error)
   const GstCufftMap bins = gst_cufft_map_range (n, 0, 1, op->map.extent);
   gst_cufft_builder_take (builder, op->axis, &bins);
   gst_cufft_builder_take (builder, op->axis, &op->map);
-  return TRUE;
 }
 
-static gboolean
-add_one (GstCufftBuilder *builder, const GstCufftOp *op, GError **error)
+static void
+add_one (GstCufftBuilder *builder, const GstCufftOp *op)
 {
   if (try_fused (builder, op))
-    return TRUE;
+    return;
   if (fuses_alone (builder, op)) {
     gst_cufft_builder_close (builder);
     if (try_fused (builder, op))
-      return TRUE;
+      return;
   }
-  return try_bare (builder, op, 1) || add_split (builder, op, error);
+  if (builder->target->slab_bytes)
+    add_split (builder, op);
+  else
+    add_bare (builder, op, 1);
 }
 
 /* Whether the library should take these transforms together: it must take one of them anyway, they are along
@@ -318,13 +336,16 @@ suit_library (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops
 }
 
 guint
-gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops, GError **error)
+gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
 {
   guint n_run = 1;
 
   while (n_run < n_ops && ops[n_run].kind == GST_CUFFT_OP_TRANSFORM)
     n_run++;
-  if (n_run > 1 && suit_library (builder, ops, n_run) && try_bare (builder, ops, n_run))
+  if (n_run > 1 && !builder->target->slab_bytes && suit_library (builder, ops, n_run)) {
+    add_bare (builder, ops, n_run);
     return n_run;
-  return add_one (builder, ops, error) ? 1 : 0;
+  }
+  add_one (builder, ops);
+  return 1;
 }

@@ -41,6 +41,29 @@ typedef enum {
   GST_CUFFT_AVERAGE_EXPONENTIAL,
 } GstCufftAverage;
 
+/* The steps of a pass; see GstCufftStep. */
+typedef enum {
+  /* Along `dim`. With `real`, forward takes real values to a half spectrum and is the pass's first transform,
+   * and inverse takes a half spectrum to real values and is its last; it ignores the imaginary parts of the
+   * DC and Nyquist bins. Without, real values count as complex ones. */
+  GST_CUFFT_STEP_TRANSFORM,
+  GST_CUFFT_STEP_AFFINE,   /* v * scale + zero, in both parts */
+  GST_CUFFT_STEP_MULTIPLY, /* v * operand, which makes v complex if the operand is */
+  GST_CUFFT_STEP_SUBTRACT, /* v - operand, which is complex if v is */
+  GST_CUFFT_STEP_MASK,     /* 0 where the real operand is 0, whatever v is; else v */
+  GST_CUFFT_STEP_EDGE,     /* v if edge_begin <= frame * period + the position on `dim` < edge_end; else 0 */
+  GST_CUFFT_STEP_TWIDDLE,  /* v * exp (-+2 pi i a b / period), + if `inverse`, where a and b are the positions
+                            * on `dim` and `dim` + 1, plus the launch's origin[0] and origin[1] */
+  GST_CUFFT_STEP_POWER,    /* |v|^2, real */
+  GST_CUFFT_STEP_MAGNITUDE, /* |v|, real */
+  GST_CUFFT_STEP_DECIBEL,   /* gst_cufft_decibel (v, scale) of real v */
+} GstCufftStepKind;
+
+#define GST_CUFFT_MAX_RANK 8
+/* The frames, a frame's axes, and the second factor of a transform that is split in two. */
+#define GST_CUFFT_MAX_DIMS (GST_CUFFT_MAX_RANK + 2)
+#define GST_CUFFT_MAX_STEPS 20
+
 GST_CUFFT_CONSTANT int
 gst_cufft_type_bits (GstCufftType type)
 {

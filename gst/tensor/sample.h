@@ -76,8 +76,9 @@ gst_cufft_log2 (Real x)
 {
 #if GST_CUFFT_DOUBLE
   return log2 (x);
-#elif defined __CUDACC_RTC__
-  return __log2f (x);
+#elif defined __CUDA_ARCH__
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
 #else
   /* libm's call would keep the loop from being vectorised. With x = m * 2^e and m within a factor of
    * sqrt(2) of 1, ln m = 2 atanh ((m - 1) / (m + 1)), whose series is exact to single precision at s^7. */

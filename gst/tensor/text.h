@@ -2,8 +2,7 @@
 #pragma once
 
 #include "tensor/error.h"
-
-#define GST_CUFFT_MAX_RANK 8
+#include "tensor/kinds.h"
 
 /* The place of `text` among `choices` ("mean|max|min"), in any letter case. */
 gboolean gst_cufft_text_choice (const gchar *what, const gchar *text, const gchar *choices, gint *index,
