@@ -13,6 +13,10 @@ add_project_arguments(
 gst_dep = dependency('gstreamer-1.0', version: '>= 1.20')
 math_dep = cc.find_library('m')
 
+# The arguments of each back end's module, by name.
+backends = {}
+subdir('cuda')
+subdir('tests/backends')
 subdir('gst')
 subdir('tests')
 subdir('pipelines')

@@ -10,15 +10,14 @@ core_dep = declare_dependency(link_with: core_lib, include_directories: '.', dep
 
 # The back ends are made here so that they lie beside the library, where the engine looks for them. Their
 # suffix keeps GStreamer from scanning them as plugins.
-backends = {}
 subdir('cpu')
 backend_modules = []
 foreach name, parts : backends
-  backend_modules += shared_library('gstcufft-' + name, kwargs: parts,
+  backend_modules += shared_library('gstcufft-' + name,
+    kwargs: {'install': true} + parts + {'dependencies': [core_dep, parts.get('dependencies', [])]},
     name_suffix: 'so.0',
     gnu_symbol_visibility: 'hidden',
-    install_rpath: '$ORIGIN',
-    install: true)
+    install_rpath: '$ORIGIN')
 endforeach
 
 subdir('formats')

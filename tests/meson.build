@@ -13,6 +13,7 @@ test_programs = {
   'filesrc': files('files/source.c'),
   'flow': files('flow.c'),
   'large': files('large.c'),
+  'order': files('order.c'),
   'plugin': files('plugin.c'),
   'recordings': files('recordings.c'),
   'selection': files('selection.c'),

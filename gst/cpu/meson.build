@@ -27,7 +27,6 @@ backends += {'cpu': {
     'view.c'),
   'link_with': cpu_loops,
   'dependencies': [
-    core_dep,
     dependency('fftw3'),
     dependency('fftw3f'),
     cc.find_library('fftw3_threads'),

@@ -1,0 +1,197 @@
+/* The CUDA back end's table: devices, memory and streams. */
+#include "gpu.h"
+#include "kernel.h"
+
+#include <gmodule.h>
+
+#define OLDEST_ARCHITECTURE 75
+/* One to upload, one to compute, one to download, and one to cover a thread's waking. */
+#define N_LANES 4
+/* Long enough on the link to hide the hand-offs between threads; more only takes longer to pin. */
+#define HOST_CHUNK_BYTES ((gsize) 8 << 20)
+/* Work areas up to this much stay allocated from one chunk to the next. */
+#define KEPT_WORK_BYTES ((cuuint64_t) 1 << 30)
+
+static const gchar *
+result_text (CUresult result)
+{
+  const gchar *text = NULL;
+
+  cuGetErrorString (result, &text);
+  return text ? text : "unknown error";
+}
+
+gboolean
+gst_cufft_gpu_check (const GstCufftGpu *gpu, CUresult result, const gchar *action, GError **error)
+{
+  return result == CUDA_SUCCESS ||
+         gst_cufft_fail (error, "cuda:%u cannot %s: %s", gpu->index, action, result_text (result));
+}
+
+static guint
+count (GError **error)
+{
+  gint n_devices = 0;
+  CUresult result = cuInit (0);
+
+  result = result ? result : cuDeviceGetCount (&n_devices);
+  if (!n_devices)
+    gst_cufft_fail (error, "there is no GPU: %s", result_text (result ? result : CUDA_ERROR_NO_DEVICE));
+  return (guint) n_devices;
+}
+
+static gint
+attribute (CUdevice device, CUdevice_attribute which)
+{
+  gint value = 0;
+
+  cuDeviceGetAttribute (&value, which, device);
+  return value;
+}
+
+static gpointer
+open_gpu (guint index, GstCufftTraits *traits, GError **error)
+{
+  g_autofree GstCufftGpu *gpu = g_new0 (GstCufftGpu, 1);
+  CUdevice device;
+
+  gpu->index = index;
+  if (!gst_cufft_gpu_check (gpu, cuDeviceGet (&device, (gint) index), "be found", error))
+    return NULL;
+  *traits = (GstCufftTraits){ .n_lanes = N_LANES, .host_chunk_bytes = HOST_CHUNK_BYTES };
+  cuDeviceGetName (traits->model, sizeof traits->model, device);
+  gpu->n_multiprocessors = (guint) attribute (device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  gpu->chip =
+      (GstCufftChip){ 10 * attribute (device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                          attribute (device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+                      (gsize) attribute (device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                      (gsize) attribute (device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) };
+  if (gpu->chip.architecture < OLDEST_ARCHITECTURE) {
+    gst_cufft_refuse (error, "cuda:%u (%s) is sm_%d, and the oldest that works is sm_%d", index,
+                      traits->model, gpu->chip.architecture, OLDEST_ARCHITECTURE);
+    return NULL;
+  }
+  if (!gst_cufft_gpu_check (gpu, cuDevicePrimaryCtxRetain (&gpu->context, device), "start", error))
+    return NULL;
+
+  GST_CUFFT_USE_GPU (gpu);
+  const CUmemPoolProps properties = { CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location = { CU_MEM_LOCATION_TYPE_DEVICE, .id = (gint) index } };
+  if (!gst_cufft_gpu_check (gpu, cuMemPoolCreate (&gpu->work_areas, &properties), "make a memory pool",
+                            error)) {
+    cuDevicePrimaryCtxRelease (device);
+    return NULL;
+  }
+  cuMemPoolSetAttribute (gpu->work_areas, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                         &(cuuint64_t){ KEPT_WORK_BYTES });
+  g_mutex_init (&gpu->lock);
+  return g_steal_pointer (&gpu);
+}
+
+static gboolean
+fuses (gpointer device, const GstCufftPass *pass)
+{
+  GstCufftShape shape;
+  return gst_cufft_shape_choose (&shape, pass, &((GstCufftGpu *) device)->chip);
+}
+
+static gsize
+free_bytes (gpointer device)
+{
+  GST_CUFFT_USE_GPU ((GstCufftGpu *) device);
+  gsize size_bytes = 0, total_bytes;
+
+  cuMemGetInfo (&size_bytes, &total_bytes);
+  return size_bytes;
+}
+
+static gpointer
+alloc (gpointer device, gsize size_bytes, gboolean pinned, GError **error)
+{
+  GST_CUFFT_USE_GPU ((GstCufftGpu *) device);
+  union {
+    gpointer host;
+    CUdeviceptr device;
+  } address = { NULL };
+  CUresult result = pinned ? cuMemHostAlloc (&address.host, size_bytes, CU_MEMHOSTALLOC_PORTABLE)
+                           : cuMemAlloc (&address.device, size_bytes);
+  g_autofree gchar *action = g_strdup_printf ("%s %zu more bytes", pinned ? "pin" : "allocate", size_bytes);
+
+  return gst_cufft_gpu_check (device, result, action, error) ? address.host : NULL;
+}
+
+static void
+release (gpointer device, gpointer address, gboolean pinned)
+{
+  GST_CUFFT_USE_GPU ((GstCufftGpu *) device);
+
+  if (pinned)
+    cuMemFreeHost (address);
+  else
+    cuMemFree ((CUdeviceptr) address);
+}
+
+static gpointer
+stream_new (gpointer device, GError **error)
+{
+  GST_CUFFT_USE_GPU ((GstCufftGpu *) device);
+  GstCufftStream stream = { device };
+  CUresult result = cuStreamCreate (&stream.handle, CU_STREAM_NON_BLOCKING);
+
+  result =
+      result ? result : cuEventCreate (&stream.finished, CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC);
+  result = result ? result : cuEventCreate (&stream.followed, CU_EVENT_DISABLE_TIMING);
+  return gst_cufft_gpu_check (device, result, "make a stream", error) ? g_memdup2 (&stream, sizeof stream)
+                                                                      : NULL;
+}
+
+static gboolean
+copy (gpointer data, gpointer to, gconstpointer from, gsize size_bytes, GError **error)
+{
+  const GstCufftStream *stream = data;
+  GST_CUFFT_USE_GPU (stream->gpu);
+
+  return gst_cufft_gpu_check (
+      stream->gpu, cuMemcpyAsync ((CUdeviceptr) to, (CUdeviceptr) from, size_bytes, stream->handle),
+      "copy a chunk", error);
+}
+
+static gboolean
+follow (gpointer data, gpointer earlier, GError **error)
+{
+  const GstCufftStream *stream = data;
+  GST_CUFFT_USE_GPU (stream->gpu);
+  CUresult result = cuEventRecord (stream->followed, ((GstCufftStream *) earlier)->handle);
+
+  result = result ? result : cuStreamWaitEvent (stream->handle, stream->followed, 0);
+  return gst_cufft_gpu_check (stream->gpu, result, "order two chunks", error);
+}
+
+static gboolean
+finish (gpointer data, gboolean spin, GError **error)
+{
+  const GstCufftStream *stream = data;
+  GST_CUFFT_USE_GPU (stream->gpu);
+  CUresult result =
+      spin ? cuStreamSynchronize (stream->handle) : cuEventRecord (stream->finished, stream->handle);
+
+  result = result || spin ? result : cuEventSynchronize (stream->finished);
+  return gst_cufft_gpu_check (stream->gpu, result, "finish a chunk", error);
+}
+
+G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = {
+  .count = count,
+  .open = open_gpu,
+  .fuses = fuses,
+  .prepare = gst_cufft_kernel_prepare,
+  .discard = gst_cufft_kernel_discard,
+  .count_runs = gst_cufft_kernel_count_runs,
+  .launch = gst_cufft_kernel_launch,
+  .free_bytes = free_bytes,
+  .alloc = alloc,
+  .release = release,
+  .stream_new = stream_new,
+  .copy = copy,
+  .follow = follow,
+  .finish = finish,
+};

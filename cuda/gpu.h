@@ -1,0 +1,40 @@
+/* One GPU, on its primary context, and its streams. */
+#pragma once
+
+#include "engine/backend.h"
+#include "shape.h"
+
+#include <cuda.h>
+
+typedef struct {
+  guint index;
+  CUcontext context;
+  GstCufftChip chip;
+  guint n_multiprocessors;
+  CUmemoryPool work_areas; /* cuFFT's */
+
+  GMutex lock;
+  GQueue kernels; /* the most recently prepared first */
+} GstCufftGpu;
+
+typedef struct {
+  GstCufftGpu *gpu;
+  CUstream handle;
+  CUevent finished, followed;
+} GstCufftStream;
+
+/* Makes the GPU's context current until the scope ends, and then leaves the thread as the application had it.
+ */
+typedef CUresult GstCufftCurrent;
+static inline void
+gst_cufft_current_clear (const GstCufftCurrent *pushed)
+{
+  if (*pushed == CUDA_SUCCESS)
+    cuCtxPopCurrent (NULL);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCufftCurrent, gst_cufft_current_clear)
+#define GST_CUFFT_USE_GPU(gpu) \
+  G_GNUC_UNUSED g_auto (GstCufftCurrent) current = cuCtxPushCurrent ((gpu)->context)
+
+/* TRUE if `result` is success; else sets an error that says what the GPU could not do. */
+gboolean gst_cufft_gpu_check (const GstCufftGpu *gpu, CUresult result, const gchar *action, GError **error);

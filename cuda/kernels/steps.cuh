@@ -1,0 +1,347 @@
+/* What every kernel does to one sample: find it, load it, take it through the steps, and store it. */
+#pragma once
+
+/* A position along a dimension is on + plus. The compiler knows `plus`, and so can make it part of an
+ * instruction. */
+struct At {
+  long long frame;
+  Index on[PASS.rank], plus[PASS.rank];
+
+  __forceinline__ Index operator[] (int d) const { return on[d] + plus[d]; }
+};
+
+/* The positions of the dimensions that are `inner`, or of those that are not. */
+constexpr long long
+count_positions (bool inner)
+{
+  long long count = 1;
+  for (int d = 1; d < PASS.rank; d++)
+    count *= PASS.dims[d].is_inner == inner ? PASS.dims[d].length : 1;
+  return count;
+}
+
+template <bool INNER>
+GST_CUFFT_INLINE void
+spread (At &at, Count index)
+{
+  for_constants<0, PASS.rank - 1> ([&] (auto i) {
+    constexpr int d = PASS.order[i];
+    constexpr Count size = PASS.dims[d].length;
+    if constexpr (PASS.dims[d].is_inner == INNER) {
+      at.on[d] = index % size;
+      index /= size;
+    }
+  });
+}
+
+/* A *line* is one position of the frames and of all dimensions that are not inner. */
+GST_CUFFT_INLINE At
+find_line (unsigned long long line)
+{
+  constexpr unsigned long long LINES = count_positions (false);
+  At at = { (long long) (line / LINES) };
+  spread<false> (at, line % LINES);
+  return at;
+}
+
+/* The lines that a launch stores. */
+GST_CUFFT_INLINE long long
+count_lines (const GstCufftGroups &groups)
+{
+  constexpr long long LINES = count_positions (false);
+  return LINES * (PASS.average ? gst_cufft_groups_count (groups) * groups.runs : groups.n_frames);
+}
+
+/* The frames of an average's run are every groups.runs-th from `first` on, up to `end`, so that neighbouring
+ * runs read neighbouring frames. */
+GST_CUFFT_INLINE void
+find_run (const GstCufftGroups &groups, long long run, long long &first, long long &end)
+{
+  long long group = run / groups.runs;
+  first = gst_cufft_groups_begin (groups, group) + run % groups.runs;
+  end = gst_cufft_groups_begin (groups, group + 1);
+}
+
+/* The arrays of the pass: the output, the inputs, and the operand of each step. */
+enum { OUTPUT = -3, FIRST_INPUT, SECOND_INPUT };
+
+constexpr Array
+array_of (int which)
+{
+  return which == OUTPUT ? PASS.output
+         : which < 0     ? PASS.inputs[which - FIRST_INPUT].array
+                         : PASS.steps[which].operand;
+}
+
+constexpr int
+sample_bytes (int which)
+{
+  return gst_cufft_type_bits (array_of (which).type) * (array_of (which).is_complex ? 2 : 1) / 8;
+}
+
+constexpr bool
+is_all (Map map)
+{
+  return map.list_slot < 0 && map.start == 0 && map.step == 1 && map.size == map.extent;
+}
+
+template <int WHICH>
+GST_CUFFT_INLINE char *
+address_of (const GstCufftLaunch &launch, const At &at)
+{
+  constexpr Array array = array_of (WHICH);
+  constexpr long long frame_stride = array.strides[0];
+  char *address = launch.slots[array.slot] + at.frame * frame_stride;
+  long long offset = array.offset;
+
+  for_constants<1, PASS.rank> ([&] (auto d) {
+    constexpr Map map = PASS.dims[d].load;
+    constexpr Index stride = array_of (WHICH).strides[d];
+    Index index = at[d];
+    if constexpr ((WHICH == FIRST_INPUT || WHICH == SECOND_INPUT) && map.list_slot >= 0) {
+      index = __ldg ((const unsigned long long *) launch.slots[map.list_slot] + index);
+    } else if constexpr ((WHICH == FIRST_INPUT || WHICH == SECOND_INPUT) && !is_all (map)) {
+      index = (Index) map.start + index * (Index) map.step;
+      index += index < 0 ? (Index) map.extent : index >= (Index) map.extent ? -(Index) map.extent : 0;
+    } else {
+      index = at.on[d];
+      offset += (long long) at.plus[d] * stride;
+    }
+    address += (long long) index * stride;
+  });
+  return address + offset;
+}
+
+/* Hides that a pointer stays the same. The compiler would read all that it points to before a loop, and spill
+ * it. */
+template <typename Type>
+GST_CUFFT_INLINE Type *
+unknown (Type *pointer)
+{
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(pointer));
+#endif
+  return pointer;
+}
+
+/* Up to 16 bytes as they lie in memory. Words that are not used cost no register. */
+struct Raw {
+  unsigned words[4];
+};
+
+/* The widest access that both the size and the alignment allow. */
+constexpr int
+access_bytes (int size, int alignment)
+{
+  return (size | alignment) & -(size | alignment);
+}
+
+template <int BYTES, int ALIGNMENT>
+GST_CUFFT_INLINE Raw
+load_raw (const char *address)
+{
+  constexpr int UNIT = access_bytes (BYTES, ALIGNMENT);
+  Raw raw = {};
+#pragma unroll
+  for (int at = 0; at < BYTES; at += UNIT) {
+    if constexpr (UNIT == 16) {
+      uint4 v = __ldg ((const uint4 *) address);
+      raw = { { v.x, v.y, v.z, v.w } };
+    } else if constexpr (UNIT == 8) {
+      uint2 v = __ldg ((const uint2 *) (address + at));
+      raw.words[at / 4] = v.x;
+      raw.words[at / 4 + 1] = v.y;
+    } else {
+      unsigned v = UNIT == 4   ? __ldg ((const unsigned *) (address + at))
+                   : UNIT == 2 ? __ldg ((const unsigned short *) (address + at))
+                               : __ldg ((const unsigned char *) (address + at));
+      raw.words[at / 4] |= v << at % 4 * 8;
+    }
+  }
+  return raw;
+}
+
+template <int BYTES, int ALIGNMENT>
+GST_CUFFT_INLINE void
+store_raw (char *address, Raw raw)
+{
+  constexpr int UNIT = access_bytes (BYTES, ALIGNMENT);
+#pragma unroll
+  for (int at = 0; at < BYTES; at += UNIT) {
+    if constexpr (UNIT == 16)
+      *(uint4 *) address = { raw.words[0], raw.words[1], raw.words[2], raw.words[3] };
+    else if constexpr (UNIT == 8)
+      *(uint2 *) (address + at) = { raw.words[at / 4], raw.words[at / 4 + 1] };
+    else if constexpr (UNIT == 4)
+      *(unsigned *) (address + at) = raw.words[at / 4];
+    else if constexpr (UNIT == 2)
+      *(unsigned short *) (address + at) = raw.words[at / 4] >> at % 4 * 8;
+    else
+      address[at] = raw.words[at / 4] >> at % 4 * 8;
+  }
+}
+
+/* The first bit of part 0 or 1 of a complex sample, or of two neighbouring real ones. */
+constexpr int
+part_bit (GstCufftType type, int part)
+{
+  return gst_cufft_type_bits (type) * (type == GST_CUFFT_S4 ? 1 - part : part);
+}
+
+template <int WHICH, int PART>
+GST_CUFFT_INLINE Real
+decode_part (Raw raw)
+{
+  constexpr Array array = array_of (WHICH);
+  constexpr Input input = WHICH < 0 ? PASS.inputs[WHICH == SECOND_INPUT] : Input{ {}, 0, 1 };
+  constexpr int BIT = part_bit (array.type, PART), WORD = BIT / 32;
+  unsigned long long bits = raw.words[WORD] >> BIT % 32;
+
+  if constexpr (BIT % 32 + gst_cufft_type_bits (array.type) > 32)
+    bits |= (unsigned long long) raw.words[WORD + 1] << (32 - BIT % 32);
+  return gst_cufft_unpack (bits, array.type, array.big_endian, input.zero, input.scale);
+}
+
+template <int WHICH, bool BOTH_PARTS = array_of (WHICH).is_complex>
+GST_CUFFT_INLINE Complex
+decode (Raw raw)
+{
+  if constexpr (BOTH_PARTS)
+    return { decode_part<WHICH, 0> (raw), decode_part<WHICH, 1> (raw) };
+  else
+    return { decode_part<WHICH, 0> (raw), 0 };
+}
+
+template <int WHICH>
+GST_CUFFT_INLINE Raw
+fetch_sample (const GstCufftLaunch &launch, const At &at)
+{
+  return load_raw<sample_bytes (WHICH), array_of (WHICH).alignment> (address_of<WHICH> (launch, at));
+}
+
+/* Loading is in two halves, so that other work can go on while memory answers. */
+struct Fetched {
+  Raw first, second;
+};
+
+GST_CUFFT_INLINE Fetched
+fetch (const GstCufftLaunch &launch, const At &at)
+{
+  if constexpr (PASS.combine != GST_CUFFT_COMBINE_NONE)
+    return { fetch_sample<FIRST_INPUT> (launch, at), fetch_sample<SECOND_INPUT> (launch, at) };
+  else
+    return { fetch_sample<FIRST_INPUT> (launch, at) };
+}
+
+GST_CUFFT_INLINE Complex
+unpack (Fetched fetched)
+{
+  constexpr GstCufftCombine COMBINE = PASS.combine;
+  Complex a = decode<FIRST_INPUT> (fetched.first);
+
+  if constexpr (COMBINE != GST_CUFFT_COMBINE_NONE)
+    return gst_cufft_combine (a, decode<SECOND_INPUT> (fetched.second), COMBINE);
+  else
+    return a;
+}
+
+/* A real value's imaginary part stays a constant 0, so it costs nothing. */
+template <int S>
+GST_CUFFT_INLINE Complex
+apply_step (Complex v, const GstCufftLaunch &launch, const At &at)
+{
+  constexpr Step step = PASS.steps[S];
+  constexpr Real scale = step.scale, zero = step.zero;
+
+  if constexpr (step.kind == GST_CUFFT_STEP_AFFINE && zero == 0) {
+    return { v.re * scale, step.is_complex ? v.im * scale : 0 };
+  } else if constexpr (step.kind == GST_CUFFT_STEP_AFFINE) {
+    return { v.re * scale + zero, step.is_complex ? v.im * scale + zero : 0 };
+  } else if constexpr (step.kind == GST_CUFFT_STEP_EDGE) {
+    long long index = at.frame * step.period + at[step.dim];
+    return index >= launch.edge_begin && index < launch.edge_end ? v : Complex{};
+  } else if constexpr (step.kind == GST_CUFFT_STEP_TWIDDLE) {
+    long long turns = (at[step.dim] + launch.origin[0]) * (at[step.dim + 1] + launch.origin[1]);
+    return gst_cufft_multiply (v, gst_cufft_twiddle (step.inverse ? turns : -turns, step.period));
+  } else if constexpr (step.kind == GST_CUFFT_STEP_POWER) {
+    return { step.is_complex ? gst_cufft_power (v) : v.re * v.re, 0 };
+  } else if constexpr (step.kind == GST_CUFFT_STEP_MAGNITUDE) {
+    return { step.is_complex ? gst_cufft_magnitude (v) : GST_CUFFT_MATH (fabs) (v.re), 0 };
+  } else if constexpr (step.kind == GST_CUFFT_STEP_DECIBEL) {
+    return { gst_cufft_decibel (v.re, scale), 0 };
+  } else {
+    const bool is_level = step.period && at[step.dim] > 0 && at[step.dim] < (Index) step.period - 1;
+    const Complex operand = is_level ? Complex{ scale, 0 } : decode<S> (fetch_sample<S> (launch, at));
+    if constexpr (step.kind == GST_CUFFT_STEP_MASK)
+      return operand.re != 0 ? v : Complex{};
+    else if constexpr (step.kind == GST_CUFFT_STEP_SUBTRACT)
+      return { v.re - operand.re, v.im - operand.im };
+    else if constexpr (!step.operand.is_complex)
+      return { v.re * operand.re, step.is_complex ? v.im * operand.re : 0 };
+    else
+      return step.is_complex ? gst_cufft_multiply (v, operand)
+                             : Complex{ v.re * operand.re, v.re * operand.im };
+  }
+}
+
+template <int BEGIN, int END>
+GST_CUFFT_INLINE Complex
+apply_steps (Complex v, const GstCufftLaunch &launch, const At &at)
+{
+  for_constants<BEGIN, END> ([&] (auto s) { v = apply_step<s> (v, launch, at); });
+  return v;
+}
+
+/* Takes `v` through the steps from BEGIN on, into a run's `total`. */
+template <int BEGIN>
+GST_CUFFT_INLINE Real
+add_to_run (Real total, Complex v, const GstCufftLaunch &launch, const At &at)
+{
+  constexpr GstCufftAverage MODE = PASS.average;
+  constexpr int LAST = PASS.n_steps - 1;
+
+  /* Two fused multiply-adds in place of three operations, in the innermost loop of a spectrometer. */
+  if constexpr (MODE == GST_CUFFT_AVERAGE_MEAN && BEGIN <= LAST &&
+                PASS.steps[LAST < 0 ? 0 : LAST].kind == GST_CUFFT_STEP_POWER) {
+    v = apply_steps<BEGIN, LAST> (v, launch, at);
+    return total + v.re * v.re + v.im * v.im;
+  } else {
+    Real x = apply_steps<BEGIN, PASS.n_steps> (v, launch, at).re;
+    return GST_CUFFT_AVERAGE_ADD (MODE, total, x);
+  }
+}
+
+template <int PART>
+GST_CUFFT_INLINE void
+encode_part (Raw &raw, Real value, unsigned &clips)
+{
+  constexpr Array array = PASS.output;
+  constexpr int BIT = part_bit (array.type, PART);
+  unsigned long long bits = gst_cufft_pack (value, array.type, array.big_endian, &clips) << BIT % 32;
+
+  raw.words[BIT / 32] |= (unsigned) bits;
+  if constexpr (BIT % 32 + gst_cufft_type_bits (array.type) > 32)
+    raw.words[BIT / 32 + 1] |= (unsigned) (bits >> 32);
+}
+
+/* With PAIR, the parts of `v` are two neighbouring real samples, aligned as one. */
+template <bool PAIR = false>
+GST_CUFFT_INLINE void
+store (Complex v, const GstCufftLaunch &launch, const At &at, unsigned &clips)
+{
+  constexpr int BYTES = sample_bytes (OUTPUT) * (PAIR ? 2 : 1);
+  Raw raw = {};
+
+  encode_part<0> (raw, v.re, clips);
+  if constexpr (PAIR || PASS.output.is_complex)
+    encode_part<1> (raw, PAIR || PASS.stores_complex ? v.im : 0, clips);
+  store_raw<BYTES, PAIR ? BYTES : PASS.output.alignment> (address_of<OUTPUT> (launch, at), raw);
+}
+
+GST_CUFFT_INLINE void
+report_clips (const GstCufftLaunch &launch, unsigned clips)
+{
+  if constexpr (PASS.counts_clips)
+    if (clips)
+      atomicAdd (launch.clips, (unsigned long long) clips);
+}

@@ -1,0 +1,164 @@
+#include "source.h"
+
+#include <math.h>
+
+static void
+write_number (GString *text, gdouble value)
+{
+  gchar digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (isfinite (value))
+    g_string_append_printf (text, "%s, ", g_ascii_formatd (digits, sizeof digits, "%.17e", value));
+  else
+    g_string_append_printf (text, "%s, ",
+                            isnan (value) ? "__builtin_nan (\"\")"
+                            : value < 0   ? "-__builtin_huge_val ()"
+                                          : "__builtin_huge_val ()");
+}
+
+static void
+write_array (GString *text, const GstCufftArray *array, guint rank)
+{
+  gsize bits = 16 | array->offset;
+
+  for (guint d = 0; d < rank; d++)
+    bits |= (gsize) array->strides[d];
+  g_string_append_printf (text, "{ %u, (GstCufftType) %d, %d, %d, %zu, %zd, { ", array->slot,
+                          array->format.type, array->format.is_complex != 0, array->format.big_endian != 0,
+                          bits & -bits, (gssize) array->offset);
+  for (guint d = 0; d < rank; d++)
+    g_string_append_printf (text, "%zd, ", array->strides[d]);
+  g_string_append (text, "} }, ");
+}
+
+static void
+write_map (GString *text, const GstCufftMap *map, guint list_slot)
+{
+  g_string_append_printf (text, "{ %zu, %zu, %zu, %zd, %d }, ", map->size, map->extent, map->start, map->step,
+                          map->list ? (gint) list_slot : -1);
+}
+
+static void
+write_dims (GString *text, const GstCufftPass *pass)
+{
+  g_string_append (text, "  {\n");
+  for (guint d = 0; d < pass->rank; d++) {
+    const GstCufftDim *dim = &pass->dims[d];
+    g_string_append (text, "    { ");
+    write_map (text, &dim->load, dim->list_slot);
+    g_string_append_printf (text, "%zu, ", dim->length);
+    write_map (text, &dim->store, 0);
+    g_string_append_printf (text, "%d },\n", dim->summed || gst_cufft_pass_transformed (pass) & 1u << d);
+  }
+  g_string_append (text, "  },\n  { ");
+
+  /* Threads follow the output through memory, since scattered stores cost more than scattered loads. */
+  const gssize *strides =
+      pass->kind == GST_CUFFT_PASS_SUM ? pass->inputs[0].array.strides : pass->output.strides;
+  for (guint n_written = 1, written = 0; n_written < pass->rank; n_written++) {
+    guint fastest = 0;
+    for (guint d = pass->rank - 1; d > 0; d--)
+      if (!(written & 1u << d) && (!fastest || ABS (strides[d]) < ABS (strides[fastest])))
+        fastest = d;
+    written |= 1u << fastest;
+    g_string_append_printf (text, "%u, ", fastest);
+  }
+  g_string_append (text, "},\n");
+}
+
+/* On the chip, neighbouring transforms can run in any order. The last run goes outwards and the one before it
+ * inwards: then the two meet on one dimension, and whole rows are loaded and stored at once. */
+static void
+order_transforms (GstCufftStep *steps, guint n_steps)
+{
+  gboolean goes_outwards = TRUE;
+
+  for (guint end = n_steps, begin; end; end = begin) {
+    for (begin = end; begin && steps[begin - 1].kind == GST_CUFFT_STEP_TRANSFORM &&
+                      steps[begin - 1].inverse == steps[end - 1].inverse;)
+      begin--;
+    if (begin == end) {
+      begin--;
+      continue;
+    }
+    for (guint i = begin + 1; i < end; i++)
+      for (guint k = i; k > begin && steps[k].dim != steps[k - 1].dim &&
+                        (steps[k].dim > steps[k - 1].dim) == goes_outwards;
+           k--) {
+        GstCufftStep later = steps[k];
+        steps[k] = steps[k - 1];
+        steps[k - 1] = later;
+      }
+    goes_outwards = !goes_outwards;
+  }
+}
+
+static void
+write_steps (GString *text, const GstCufftPass *pass)
+{
+  GstCufftStep steps[GST_CUFFT_MAX_STEPS];
+
+  memcpy (steps, pass->steps, sizeof steps);
+  order_transforms (steps, pass->n_steps);
+  g_string_append_printf (text, "  %u,\n  {\n", pass->n_steps);
+  for (const GstCufftStep *step = steps; step < steps + pass->n_steps; step++) {
+    g_string_append_printf (text, "    { (GstCufftStepKind) %d, %d, %u, %d, %d, ", step->kind,
+                            step->is_complex != 0, step->dim, step->inverse != 0, step->real != 0);
+    write_number (text, step->scale);
+    write_number (text, step->zero);
+    g_string_append_printf (text, "%zu, ", step->period);
+    write_array (text, &step->operand, pass->rank);
+    g_string_append (text, "},\n");
+  }
+  g_string_append_printf (text, "  },\n  %d,\n  ",
+                          (pass->n_steps ? gst_cufft_step_gives_complex (&pass->steps[pass->n_steps - 1])
+                                         : pass->loads_complex) != 0);
+}
+
+/* Whether 32 bits hold every position and stride in a frame, with room to add two. */
+static gboolean
+is_small (const GstCufftPass *pass)
+{
+  gdouble n_positions = 1;
+  gsize largest = 0;
+
+  for (guint d = 1; d < pass->rank; d++) {
+    n_positions *= (gdouble) MAX (pass->dims[d].length, pass->dims[d].load.extent);
+    for (guint i = 0; i < G_N_ELEMENTS (pass->inputs); i++)
+      largest = MAX (largest, (gsize) ABS (pass->inputs[i].array.strides[d]));
+  }
+  return n_positions * 16 < 0x1p30 && largest < 1 << 30 && pass->output.strides[0] < 1 << 30;
+}
+
+gchar *
+gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape)
+{
+  GString *text = g_string_new (NULL);
+  const gchar *index = is_small (pass) ? "int" : "long long";
+
+  g_string_append_printf (text, "#define GST_CUFFT_DOUBLE %d\n#include \"pass.cuh\"\n", pass->is_double != 0);
+  g_string_append_printf (text, "typedef %s Index;\ntypedef unsigned %s Count;\n", index, index);
+  g_string_append_printf (text, "constexpr Pass PASS = {\n  %u,\n", pass->rank);
+  write_dims (text, pass);
+  g_string_append (text, "  { ");
+  for (guint i = 0; i < (pass->combine ? 2u : 1u); i++) {
+    g_string_append (text, "{ ");
+    write_array (text, &pass->inputs[i].array, pass->rank);
+    write_number (text, pass->inputs[i].zero);
+    write_number (text, pass->inputs[i].scale);
+    g_string_append (text, "}, ");
+  }
+  g_string_append_printf (text, "},\n  (GstCufftCombine) %d,\n", pass->combine);
+  write_steps (text, pass);
+  write_array (text, &pass->output, pass->rank);
+  g_string_append_printf (text, "%d, (GstCufftAverage) %d, ", pass->counts_clips != 0, pass->average);
+  write_number (text, pass->gain);
+  write_number (text, pass->decibels);
+  g_string_append_printf (text, "\n};\nconstexpr Shape SHAPE = { %u, %u, %u, %u, %d, %d, %d, %d, %u };\n",
+                          shape->threads, shape->min_blocks, shape->points, shape->lines,
+                          shape->lines_first != 0, shape->halves != 0, shape->holds_twiddles != 0,
+                          shape->prefetches != 0, shape->buffers);
+  if (shape->kernel)
+    g_string_append_printf (text, "#include \"%s\"\n", shape->kernel);
+  return g_string_free (text, FALSE);
+}

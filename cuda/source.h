@@ -1,0 +1,7 @@
+/* The few lines that specialise a kernel for a pass. They hold numbers only, never a user's text. */
+#pragma once
+
+#include "shape.h"
+
+/* Free it. Equal texts mean passes that do the same. */
+gchar *gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape);

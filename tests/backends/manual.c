@@ -1,0 +1,21 @@
+#include "manual.h"
+#include "pretend.h"
+
+#include <gmodule.h>
+
+static gboolean
+launch (gpointer stream, gpointer kernel, const GstCufftLaunch *arguments, GError **error)
+{
+  if (!arguments->carry_out) {
+    g_autoptr (GAsyncQueue) verdict = g_async_queue_new ();
+    ManualLaunch waiting = { *(const gfloat *) arguments->slots[1], verdict };
+
+    g_async_queue_push (g_object_get_data (G_OBJECT (gst_registry_get ()), MANUAL_QUEUE), &waiting);
+    if (g_async_queue_pop (verdict) == MANUAL_FAIL)
+      return gst_cufft_fail (error, "the job was told to fail");
+  }
+  return pretend_launch (stream, kernel, arguments, error);
+}
+
+G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = { PRETEND_TABLE, .fuses = pretend_fuses,
+                                                            .prepare = pretend_prepare, .launch = launch };

@@ -1,0 +1,26 @@
+/* A pretended device: its memory is ordinary memory that must be uploaded to, and the CPU does its maths. */
+#pragma once
+
+#include "engine/backend.h"
+
+guint pretend_count (GError **error);
+gpointer pretend_open (guint index, GstCufftTraits *traits, GError **error);
+gboolean pretend_fuses (gpointer device, const GstCufftPass *pass);
+gpointer pretend_prepare (gpointer device, const GstCufftPass *pass, GError **error);
+void pretend_discard (gpointer kernel);
+gsize pretend_count_runs (gpointer kernel, GstCufftGroups groups);
+gboolean pretend_launch (gpointer stream, gpointer kernel, const GstCufftLaunch *launch, GError **error);
+gsize pretend_free_bytes (gpointer device);
+gpointer pretend_alloc (gpointer device, gsize size_bytes, gboolean pinned, GError **error);
+void pretend_release (gpointer device, gpointer address, gboolean pinned);
+gpointer pretend_stream_new (gpointer device, GError **error);
+gboolean pretend_copy (gpointer stream, gpointer to, gconstpointer from, gsize size_bytes, GError **error);
+gboolean pretend_follow (gpointer stream, gpointer earlier, GError **error);
+gboolean pretend_finish (gpointer stream, gboolean spin, GError **error);
+
+/* All of a table but `fuses`, `prepare` and `launch`. */
+#define PRETEND_TABLE \
+  .count = pretend_count, .open = pretend_open, .discard = pretend_discard, \
+  .count_runs = pretend_count_runs, .free_bytes = pretend_free_bytes, .alloc = pretend_alloc, \
+  .release = pretend_release, .stream_new = pretend_stream_new, .copy = pretend_copy, \
+  .follow = pretend_follow, .finish = pretend_finish
