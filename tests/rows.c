@@ -233,6 +233,8 @@ static const Row listed[] = {
     " ! cufftpower scale=density average=-1 db=true" },
   { "power/welch-channels", 9000, "cufftchunk format=s16 channels=2 rate=48000 size=1024 hop=256"
     " ! cufft window=hann ! cufftpower average=8" },
+  { "power/welch-short", 40000, "cufftchunk format=cs16 size=192 hop=50 ! cufft window=hann shift=true"
+    " ! cufftpower average=7" },
   { "power/welch-smooth", 9000, "cufftchunk format=cf32 size=1000 hop=300 ! cufft ! cufftpower average=4" },
   { "power/welch-long", 1 << 18, "cufftchunk format=s8 size=65536 ! cufft ! cufftpower average=3" },
   { "power/sum-bins", 1000, SPECTRA " ! cufftpower sum=freq" },
@@ -328,8 +330,8 @@ static void G_GNUC_PRINTF (4, 5)
 static void
 add_sizes (void)
 {
-  const guint sizes[] = { 2,    4,    8,     16,    32, 64, 128, 256,  512, 1024, 2048,
-                          4096, 8192, 16384, 32768, 3,  60, 441, 1000, 127, 1009 };
+  const guint sizes[] = { 2,    4,     8,     16, 32, 64,  128,  256, 512,  1024, 2048, 4096,
+                          8192, 16384, 32768, 3,  60, 441, 1000, 127, 1009, 960,  2176 };
   const gchar *const formats[] = { "cf32", "f32", "cf64", "f64" };
 
   for (guint s = 0; s < G_N_ELEMENTS (sizes); s++) {
@@ -356,6 +358,9 @@ add_formats (void)
   for (gchar **format = formats; *format; format++) {
     gboolean is_complex = **format == 'c';
     add_row ("read", *format, 700, "cufftchunk format=%s size=64 hop=37 ! cufft", *format);
+    /* A transform of this length may unpack and window its own input. */
+    add_row ("read-windowed", *format, 1500, "cufftchunk format=%s size=512 hop=301 ! cufft window=hann",
+             *format);
     /* A quarter above full scale, so that some values are clipped. */
     add_row ("write", *format, 700, "cufftchunk format=%s%s scale=1.25 ! cufftconvert format=%s",
              is_complex ? "c" : "", strstr (*format, "32") ? "f64" : "f32", *format);

@@ -6,8 +6,8 @@
  * is 0. The caller's own loop does the rest. */
 #pragma once
 
+#include "cpu/lanes.h"
 #include "cpu/loops.h"
-#include "tensor/sample.h"
 
 #if defined __AVX2__ && !GST_CUFFT_DOUBLE
 
@@ -45,6 +45,41 @@ load_doubled (const Real *values)
   return _mm256_permutevar_ps (_mm256_set_m128 (four, four), _mm256_setr_epi32 (0, 0, 1, 1, 2, 2, 3, 3));
 }
 
+GST_CUFFT_INLINE __m256
+apply_affine (__m256 stored, GstCufftAffine affine)
+{
+  guint32 words[8];
+  Real values[8];
+
+  _mm256_storeu_ps ((gpointer) words, stored);
+  EACH_LANE (k)
+  values[k] = gst_cufft_unpack (words[k], GST_CUFFT_F32, FALSE, affine.zero, affine.scale);
+  return _mm256_loadu_ps (values);
+}
+
+/* Eight pairs of components of 8 or 16 bits, or of floats. */
+GST_CUFFT_INLINE Lanes
+unpack_lanes (const guint8 *bytes, GstCufftType type, GstCufftAffine affine)
+{
+  Lanes x;
+
+  if (type == GST_CUFFT_F32) {
+    x = lanes_load ((const Real *) bytes);
+  } else {
+    __m128i narrow = _mm_loadu_si128 ((gconstpointer) bytes);
+    __m256i pairs = type == GST_CUFFT_U8   ? _mm256_cvtepu8_epi16 (narrow)
+                    : type == GST_CUFFT_S8 ? _mm256_cvtepi8_epi16 (narrow)
+                                           : _mm256_loadu_si256 ((gconstpointer) bytes);
+    gboolean is_signed = !gst_cufft_type_is_unsigned (type);
+
+    x.re = _mm256_cvtepi32_ps (is_signed ? _mm256_madd_epi16 (pairs, _mm256_set1_epi32 (1))
+                                         : _mm256_and_si256 (pairs, _mm256_set1_epi32 (0xffff)));
+    x.im = _mm256_cvtepi32_ps (is_signed ? _mm256_srai_epi32 (pairs, 16) : _mm256_srli_epi32 (pairs, 16));
+  }
+  return (Lanes){ apply_affine (x.re, affine), apply_affine (x.im, affine) };
+}
+#define LANES_TYPES(X) X (U8) X (S8) X (U16) X (S16) X (F32)
+
 /* Unpacks `n` little-endian components. Unless `parts` is 0, each `parts` of them share a factor in `window`.
  */
 GST_CUFFT_INLINE gsize
@@ -57,13 +92,8 @@ unpack_vectors (Real *to, const guint8 *from, gsize n, GstCufftType type, GstCuf
     return 0;
   EACH_VECTOR (i, n)
   {
-    guint32 words[8];
-    Real values[8];
+    __m256 vector = apply_affine (load_components (from + i * (bits / 8), type), affine);
 
-    _mm256_storeu_ps ((gpointer) words, load_components (from + i * (bits / 8), type));
-    EACH_LANE (k)
-    values[k] = gst_cufft_unpack (words[k], GST_CUFFT_F32, FALSE, affine.zero, affine.scale);
-    __m256 vector = _mm256_loadu_ps (values);
     if (parts)
       vector *= parts == 2 ? load_doubled (window + i / 2) : _mm256_loadu_ps (window + i);
     _mm256_storeu_ps (to + i, vector);
@@ -104,6 +134,8 @@ power_vectors (Real *to, const Real *from, gsize n, GstCufftAverage mode)
 #else
 
 #define unpack_vectors(...) 0
+#define unpack_lanes(...) ((Lanes){ 0 })
+#define LANES_TYPES(X)
 #define scale_vectors(...) 0
 #define power_vectors(...) 0
 

@@ -113,7 +113,7 @@ gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch)
 
 void
 gst_cufft_fft_run_own (const GstCufftFft *fft, const GstCufftBox *lines, const GstCufftView *from,
-                       const GstCufftView *to, gchar *scratch)
+                       const GstCufftView *to, const GstCufftEnds *ends, gchar *scratch)
 {
   GstCufftLines from_lines = { .stride = (gsize) from->strides[fft->step->dim] };
   GstCufftLines to_lines = { .stride = (gsize) to->strides[fft->step->dim] };
@@ -132,13 +132,13 @@ gst_cufft_fft_run_own (const GstCufftFft *fft, const GstCufftBox *lines, const G
       from_lines.starts[n] = from_first + i * from->strides[inner];
       to_lines.starts[n] = to_first + i * to->strides[inner];
       if (++n == fft->own->n_lanes) {
-        fft->own->run (fft->own_plan, &from_lines, &to_lines, n, scratch + fft->work_offset);
+        fft->own->run (fft->own_plan, &from_lines, &to_lines, n, ends, scratch + fft->work_offset);
         n = 0;
       }
     }
   } while (gst_cufft_walk_next (&walk));
   if (n > 0)
-    fft->own->run (fft->own_plan, &from_lines, &to_lines, n, scratch + fft->work_offset);
+    fft->own->run (fft->own_plan, &from_lines, &to_lines, n, ends, scratch + fft->work_offset);
 }
 
 void

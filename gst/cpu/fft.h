@@ -14,6 +14,7 @@ typedef struct {
   gpointer guessed, measured; /* FFTW's plans */
 
   const GstCufftTransforms *own; /* NULL where FFTW is faster */
+  gboolean is_batched;
   gpointer own_plan;
   gsize work_offset;
 } GstCufftFft;
@@ -27,5 +28,5 @@ void gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch);
 void gst_cufft_fft_run (const GstCufftFft *fft, gchar *scratch, gboolean measured);
 /* Transforms `lines` by our own plan, between any views with no maps that the plan can take. */
 void gst_cufft_fft_run_own (const GstCufftFft *fft, const GstCufftBox *lines, const GstCufftView *from,
-                            const GstCufftView *to, gchar *scratch);
+                            const GstCufftView *to, const GstCufftEnds *ends, gchar *scratch);
 void gst_cufft_fft_clear (GstCufftFft *fft);

@@ -15,7 +15,8 @@
 /* FFTW does up to this length in one sweep, which needs no second array and is as fast at any stride. A
  * longer transform is three times as fast if its output is dense. */
 #define MAX_SWEEP_LENGTH 128
-/* FFTW is the faster for powers of two, except short real ones and those that outgrow the cache. */
+/* Where we would batch lines or gather them, FFTW is the faster for powers of two, except short real ones and
+ * those that outgrow the cache. */
 #define MIN_REAL_FFTW_LENGTH 2048
 #define MAX_FFTW_BYTES 32768
 
@@ -77,17 +78,22 @@ take_neighbours (GstCufftKernel *kernel, const GstCufftArray *array, gsize run_b
   }
 }
 
-/* NULL leaves the transform to FFTW. */
-static const GstCufftTransforms *
-choose_transforms (const GstCufftKernel *kernel, const GstCufftStep *step)
+/* Sets who does the transform, and how. */
+static GstCufftFft
+choose_fft (const GstCufftKernel *kernel, const GstCufftStep *step)
 {
-  gsize length = kernel->pass->dims[step->dim].length;
+  const GstCufftPass *pass = kernel->pass;
+  const GstCufftTransforms *own = kernel->loops->transforms;
+  gsize length = pass->dims[step->dim].length;
   gsize line_bytes = length * kernel->real_bytes * (step->real ? 1 : 2);
   gboolean is_short_real = step->real && length > 4 && length < MIN_REAL_FFTW_LENGTH;
+  gboolean is_dense = step->dim == pass->rank - 1 && gst_cufft_pass_transformed (pass) == 1u << step->dim;
+  gboolean is_batched = own->is_batched (length, step->real, is_dense);
+  gboolean by_fftw = (length & (length - 1)) == 0 && line_bytes <= MAX_FFTW_BYTES && !is_short_real &&
+                     (is_batched || !is_dense);
 
-  return (length & (length - 1)) == 0 && line_bytes <= MAX_FFTW_BYTES && !is_short_real
-             ? NULL
-             : kernel->loops->transforms;
+  return (GstCufftFft){ step, pass->is_double, length, .own = by_fftw ? NULL : own,
+                        .is_batched = !by_fftw && is_batched };
 }
 
 /* The samples in a block of small tiles: whole vectors of lines, where lines take a lane each. */
@@ -98,12 +104,10 @@ count_batch_samples (const GstCufftKernel *kernel, gsize tile_samples)
   gsize unit = tile_samples;
 
   for (const GstCufftStep *step = pass->steps; step < pass->steps + pass->n_steps; step++) {
-    const GstCufftTransforms *own =
-        step->kind == GST_CUFFT_STEP_TRANSFORM ? choose_transforms (kernel, step) : NULL;
-    gsize length = own ? pass->dims[step->dim].length : 0;
+    GstCufftFft fft = step->kind == GST_CUFFT_STEP_TRANSFORM ? choose_fft (kernel, step) : (GstCufftFft){ 0 };
 
-    if (own && own->is_batched (length, step->real))
-      unit = MAX (unit, length * own->n_lanes);
+    if (fft.own && fft.is_batched)
+      unit = MAX (unit, fft.length * fft.own->n_lanes);
   }
   return MAX (TRANSFORM_BLOCK_SAMPLES / unit, 1) * unit;
 }
@@ -212,13 +216,8 @@ add_transform (GstCufftKernel *kernel, GstCufftStage *stage, guint s, GstCufftBo
     if (next && (next == step || steps_follow))
       add_pad (stage, live, d, transform_size (pass, next, FALSE));
   }
-  stage->fft = (GstCufftFft){
-    .step = step,
-    .is_double = pass->is_double,
-    .length = pass->dims[step->dim].length,
-    .lines = *live,
-    .own = choose_transforms (kernel, step),
-  };
+  stage->fft = choose_fft (kernel, step);
+  stage->fft.lines = *live;
   live->size[step->dim] = transform_size (pass, step, TRUE);
   if (!find_transform (pass, s + 1, step->dim) && gst_cufft_map_is_straight (store)) {
     gsize last = gst_cufft_map_index (store, store->size - 1);
@@ -262,9 +261,7 @@ add_stages (GstCufftKernel *kernel)
 static gboolean
 is_one_sweep (const GstCufftFft *fft)
 {
-  if (fft->own)
-    return fft->own->is_batched (fft->length, fft->step->real);
-  return fft->length <= MAX_SWEEP_LENGTH;
+  return fft->own ? fft->is_batched : fft->length <= MAX_SWEEP_LENGTH;
 }
 
 /* Lays out what the transform takes, or gives. `sizes` are those of the block's complex values. */
@@ -351,7 +348,7 @@ plan_own_transforms (GstCufftKernel *kernel, GError **error)
     GstCufftFft *fft = &kernel->stages[i].fft;
     gsize work_bytes = 0;
 
-    if (fft->own && !(fft->own_plan = fft->own->plan (fft->length, fft->step, &work_bytes)))
+    if (fft->own && !(fft->own_plan = fft->own->plan (fft->length, fft->step, fft->is_batched, &work_bytes)))
       return gst_cufft_scratch_fail (error, kernel->scratch_bytes);
     fft->work_offset = work_offset;
     kernel->scratch_bytes = MAX (kernel->scratch_bytes, work_offset + work_bytes);

@@ -80,6 +80,7 @@ typedef struct {
   GstCufftView inputs[2], output, operands[GST_CUFFT_MAX_STEPS];
   gboolean is_measured;
   gboolean skips_load, skips_store; /* the transform next to it works on the array itself */
+  GstCufftEnds ends;                /* what those transforms then do in the stages' place */
   gsize run_frames;                 /* the most in one run of an average */
 } GstCufftJob;
 
@@ -125,6 +126,8 @@ GstCufftView gst_cufft_worker_view (const GstCufftWorker *worker, const GstCufft
 
 /* reduce.c. A row is a run of an average, numbered as its output frame. */
 gsize gst_cufft_job_row_begin (const GstCufftJob *job, gsize row);
+/* The row that `frame` falls in. `end` gets the frame after that row's last. */
+gsize gst_cufft_job_find_row (const GstCufftJob *job, gsize frame, gsize *end);
 void gst_cufft_average_start (GstCufftWorker *worker, gsize first_row, gsize n_rows);
 void gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);
 void gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);

@@ -18,6 +18,7 @@
 /* Shuffles are cheap only within 16 bytes, which hold this many reals. */
 #define N_NEAR (GST_CUFFT_DOUBLE ? 2 : 4)
 #define UNROLLED _Pragma ("GCC unroll 16")
+#define ROLLED _Pragma ("GCC unroll 1")
 
 typedef Real Vector __attribute__ ((vector_size (VECTOR_BYTES), aligned (sizeof (Real)), may_alias));
 
@@ -92,6 +93,17 @@ lanes_store (Real *z, Lanes x)
 
   store_halves (z, far, SHUFFLE (x.re, x.im, LOWS));
   store_halves (z + N_NEAR, far + N_NEAR, SHUFFLE (x.re, x.im, HIGHS));
+}
+
+/* `x` in registers. Left to itself, gcc loads a value anew for each use, and the loads become the limit. */
+GST_CUFFT_INLINE Lanes
+lanes_hold (Lanes x)
+{
+#ifdef __AVX2__
+  __asm__("" : "+x"(x.re));
+  __asm__("" : "+x"(x.im));
+#endif
+  return x;
 }
 
 GST_CUFFT_INLINE Lanes

@@ -62,15 +62,15 @@ clear_pads (GstCufftWorker *worker, const GstCufftStage *stage)
   }
 }
 
-/* Whether our own transform can work on `array` where it lies, which saves `stage` its copy. */
+/* Whether our own transform can work on `array` where it lies, in place of `stage`'s copy to or from `tile`.
+ */
 static gboolean
-is_bare (const GstCufftStage *stage, const GstCufftFft *fft, const GstCufftView *array,
-         const GstCufftView *tile)
+is_in_reach (const GstCufftStage *stage, const GstCufftFft *fft, const GstCufftView *array,
+             const GstCufftView *tile)
 {
   guintptr address_bits = (guintptr) array->base + (guintptr) array->offset;
 
-  if (!fft->own || stage->n_calls > 0 || stage->n_pads > 0 ||
-      array->strides[fft->step->dim] != (gssize) array->sample_bytes)
+  if (!fft->own || stage->n_pads > 0 || array->strides[fft->step->dim] != (gssize) array->sample_bytes)
     return FALSE;
   for (guint d = 0; d < stage->box.rank; d++) {
     if (array->maps[d] || tile->maps[d])
@@ -80,17 +80,77 @@ is_bare (const GstCufftStage *stage, const GstCufftFft *fft, const GstCufftView 
   return address_bits % array->alignment == 0;
 }
 
-static void
-find_bare_ends (GstCufftJob *job)
+/* Whether the step multiplies all lines along `dim` by the same dense reals. */
+static gboolean
+is_window (const GstCufftKernel *kernel, const GstCufftStep *step, guint dim)
 {
-  const GstCufftStage *first = job->kernel->stages, *last = first + job->kernel->n_stages - 1;
+  gboolean fits = step->kind == GST_CUFFT_STEP_MULTIPLY && !step->operand.format.is_complex;
 
-  if (first == last)
+  for (guint d = 0; d < kernel->pass->rank; d++)
+    fits &= step->operand.strides[d] == (d == dim ? (gssize) kernel->real_bytes : 0);
+  return fits;
+}
+
+/* Hands the first stage's work to its transform, if that is no more than unpacking and a window. */
+static gboolean
+hand_over_load (GstCufftJob *job)
+{
+  const GstCufftPass *pass = job->kernel->pass;
+  const GstCufftFft *fft = &job->kernel->stages[0].fft;
+  const GstCufftInput *input = &pass->inputs[0];
+  GstCufftFormat format = input->array.format;
+  GstCufftEnds ends = { TRUE, format.type, { input->zero, input->scale } };
+  gboolean has_window = fft->step == &pass->steps[1] && is_window (job->kernel, pass->steps, fft->step->dim);
+
+  if (fft->step != &pass->steps[has_window] || pass->combine || format.big_endian ||
+      !format.is_complex == !fft->step->real || !fft->own->takes_ends (fft->own_plan, &ends))
+    return FALSE;
+  if (has_window)
+    ends.window = job->operands[0].base + job->operands[0].offset;
+  job->ends = ends;
+  return TRUE;
+}
+
+static gboolean
+swaps_halves (const GstCufftMap *map)
+{
+  return map && !map->list && map->step == 1 && map->size == map->extent && 2 * map->start == map->extent;
+}
+
+/* Hands the last stage's work to its transform, if that is no more than a shift and a mean of powers. */
+static gboolean
+hand_over_store (GstCufftJob *job)
+{
+  const GstCufftKernel *kernel = job->kernel;
+  const GstCufftStage *last = &kernel->stages[kernel->n_stages - 1];
+  const GstCufftFft *fft = &last[-1].fft;
+  GstCufftView tile = last->from;
+  GstCufftEnds ends = { .swaps_halves = swaps_halves (tile.maps[fft->step->dim]),
+                        .adds_powers = kernel->fold == kernel->loops->average_power[GST_CUFFT_AVERAGE_MEAN] };
+
+  if (ends.swaps_halves)
+    tile.maps[fft->step->dim] = NULL;
+  if (last->n_calls > 0 || (kernel->pass->average && !ends.adds_powers) ||
+      !is_in_reach (last, fft, &job->output, &tile) ||
+      ((ends.adds_powers || ends.swaps_halves) && !fft->own->takes_ends (fft->own_plan, &ends)))
+    return FALSE;
+  job->ends.swaps_halves = ends.swaps_halves;
+  job->ends.adds_powers = ends.adds_powers;
+  return TRUE;
+}
+
+static void
+find_direct_ends (GstCufftJob *job)
+{
+  const GstCufftStage *first = job->kernel->stages;
+
+  if (job->kernel->n_stages == 1)
     return;
   /* A real inverse transform overwrites its input. */
   job->skips_load = !(first->fft.step->real && first->fft.step->inverse) &&
-                    is_bare (first, &first->fft, &job->inputs[0], &first->to);
-  job->skips_store = !job->kernel->pass->average && is_bare (last, &last[-1].fft, &job->output, &last->from);
+                    is_in_reach (first, &first->fft, &job->inputs[0], &first->to) &&
+                    (first->n_calls == 0 || hand_over_load (job));
+  job->skips_store = hand_over_store (job);
 }
 
 static void
@@ -106,7 +166,22 @@ run_transform (GstCufftWorker *worker, const GstCufftStage *stage, gboolean from
   GstCufftBox lines = gst_cufft_worker_box (worker, &stage->fft.lines);
   GstCufftView from = from_input ? job->inputs[0] : gst_cufft_worker_view (worker, &stage->fft.from);
   GstCufftView to = to_output ? job->output : gst_cufft_worker_view (worker, &stage->fft.to);
-  gst_cufft_fft_run_own (&stage->fft, &lines, &from, &to, worker->scratch);
+  GstCufftEnds ends = job->ends;
+
+  ends.unpacks &= from_input;
+  ends.swaps_halves &= to_output;
+  ends.adds_powers &= to_output;
+  /* In an average, all the frames of a run go to one row of the output. */
+  for (gsize end = lines.begin[0] + lines.size[0], run_end = end; lines.begin[0] < end;
+       lines.begin[0] = run_end) {
+    if (ends.adds_powers) {
+      to.offset = job->output.offset +
+                  (gssize) gst_cufft_job_find_row (job, lines.begin[0], &run_end) * job->output.strides[0];
+      to.strides[0] = 0;
+      lines.size[0] = MIN (run_end, end) - lines.begin[0];
+    }
+    gst_cufft_fft_run_own (&stage->fft, &lines, &from, &to, &ends, worker->scratch);
+  }
 }
 
 static void
@@ -207,7 +282,7 @@ gst_cufft_kernel_launch (GstCufftKernel *kernel, const GstCufftLaunch *launch, G
     count_work (kernel, n_frames * kernel->n_cells * cell_samples);
   deal.job.is_measured = g_atomic_int_get (&kernel->is_measured);
   bind_arrays (&deal.job);
-  find_bare_ends (&deal.job);
+  find_direct_ends (&deal.job);
 
   if (kernel->pass->average) {
     deal.job.run_frames =

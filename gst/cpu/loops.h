@@ -6,10 +6,6 @@
 
 #define GST_CUFFT_N_TYPES (GST_CUFFT_F64 + 1)
 
-typedef struct {
-  gdouble zero, scale;
-} GstCufftAffine;
-
 /* Makes `n` samples of `to` from those of `from` and `operand`, and returns the number of clips. `to` is
  * apart from both, or is `from` where their samples are equally wide. Only stored samples may be unaligned.
  */

@@ -8,7 +8,7 @@ cpu_loops = []
 foreach set_name, set_flags : instruction_sets
   foreach precision, is_double : {'single': 0, 'double': 1}
     variant = set_name + '_' + precision
-    cpu_loops += static_library('loops_' + variant, 'loops.c', 'transform.c',
+    cpu_loops += static_library('loops_' + variant, 'lengthwise.c', 'loops.c', 'transform.c',
       c_args: set_flags + [
         '-DGST_CUFFT_DOUBLE=@0@'.format(is_double),
         '-DGST_CUFFT_VARIANT=' + variant,

@@ -22,6 +22,17 @@ gst_cufft_job_row_begin (const GstCufftJob *job, gsize row)
   return (gsize) MIN (begin, gst_cufft_groups_begin (groups, group + 1));
 }
 
+gsize
+gst_cufft_job_find_row (const GstCufftJob *job, gsize frame, gsize *end)
+{
+  GstCufftGroups groups = job->launch->groups;
+  gint64 group = ((gint64) frame + groups.carried) / groups.group_frames;
+  gsize begin = (gsize) gst_cufft_groups_begin (groups, group), run = (frame - begin) / job->run_frames;
+
+  *end = MIN (begin + (run + 1) * job->run_frames, (gsize) gst_cufft_groups_begin (groups, group + 1));
+  return (gsize) (group * groups.runs) + run;
+}
+
 void
 gst_cufft_average_start (GstCufftWorker *worker, gsize first_row, gsize n_rows)
 {
@@ -44,10 +55,7 @@ void
 gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values)
 {
   const GstCufftJob *job = worker->job;
-  GstCufftGroups groups = job->launch->groups;
-  gint64 frame = (gint64) strip->begin[0], end = frame + (gint64) strip->size[0];
-  gint64 run_frames = (gint64) job->run_frames, group = (frame + groups.carried) / groups.group_frames;
-  gint64 run = (frame - gst_cufft_groups_begin (groups, group)) / run_frames;
+  gsize frame = strip->begin[0], end = frame + strip->size[0], row_end;
   const gchar *next = values;
   GstCufftBox row = *strip;
 
@@ -56,12 +64,9 @@ gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstp
   gsize width = gst_cufft_box_count (&row);
   gchar *dense = gst_cufft_view_dense (&job->output, &row);
 
-  while (frame < end) {
-    gint64 group_end = gst_cufft_groups_begin (groups, group + 1);
-    gint64 run_end = MIN (gst_cufft_groups_begin (groups, group) + (run + 1) * run_frames, group_end);
-    gsize n_frames = (gsize) (MIN (run_end, end) - frame);
-
-    row.begin[0] = (gsize) (group * groups.runs + run);
+  for (; frame < end; frame = row_end) {
+    row.begin[0] = gst_cufft_job_find_row (job, frame, &row_end);
+    gsize n_frames = MIN (row_end, end) - frame;
     gchar *totals = dense ? dense + (gssize) row.begin[0] * job->output.strides[0]
                           : gst_cufft_view_read (&job->output, &row,
                                                  gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_SIDE));
@@ -69,9 +74,6 @@ gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstp
     if (!dense)
       gst_cufft_view_write (&job->output, &row, totals);
     next += n_frames * width * job->kernel->fold_sample_bytes;
-    frame += (gint64) n_frames;
-    group += run_end == group_end;
-    run = run_end == group_end ? 0 : run + 1;
   }
 }
 

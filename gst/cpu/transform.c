@@ -1,20 +1,19 @@
-/* A short transform takes a line in each lane. A long one is split in two, as a matrix whose columns and then
- * rows take the lanes. One with a large prime factor is a convolution of a length that can be split
- * (Bluestein). A real transform of even length is a complex one of half the length. */
+/* A transform whose length is a multiple of 64 runs lengthwise. Otherwise a short one takes a line in each
+ * lane, and a long one is split in two, as a matrix whose columns and then rows take the lanes. One with a
+ * large prime factor is a convolution of a length that can be split (Bluestein). A real transform of even
+ * length is a complex one of half the length. */
 
-/* Given a pointer for each leg of a butterfly, gcc runs out of registers, which costs a quarter of the speed.
- */
-#ifndef __clang__
-#pragma GCC optimize "no-ivopts"
-#endif
-
-#include "cpu/loops.h"
+#include "cpu/lengthwise.h"
 #include "cpu/radix.h"
 
 #include <string.h>
 
 /* Two buffers of a batch this long fill a second-level cache. */
 #define MAX_BATCHED_LENGTH 4096
+/* A shorter real line is faster in a batch, where its bins are untangled without shuffles. */
+#define MIN_REAL_LENGTHWISE_LENGTH 512
+/* A longer line is split, which needs no tables or work area of its size. */
+#define MAX_LENGTHWISE_BYTES ((gsize) 8 << 20)
 /* Both factors of a multiple of this can be whole vectors. */
 #define SQUARE_LENGTH 64
 #define N_BUFFERS 3
@@ -25,6 +24,7 @@ typedef struct {
   gsize n_buffered; /* in each of the buffers of Lanes at the start of the work area */
   gsize n_split;    /* n, or the length of the convolution */
 
+  Lengthwise *lengthwise;
   Radix first, second;     /* a batch has only the first */
   Lanes *lane_twiddles;    /* [k]: the root of n_split for k * lane */
   Complex *group_twiddles; /* [group][k]: for k times the group's first column */
@@ -181,6 +181,19 @@ run_split (const Plan *plan, const Complex *from, Complex *to, Lanes *work, gboo
   lines_store (&last, radix_run (&plan->second, held, work, inverse), n2);
 }
 
+static const GstCufftEnds no_ends;
+
+/* A complex transform of n_split samples. */
+static void
+run_whole (const Plan *plan, gconstpointer from, gpointer to, Lanes *work, gboolean inverse,
+           const GstCufftEnds *ends)
+{
+  if (plan->lengthwise)
+    VARIANT (gst_cufft_lengthwise_run) (plan->lengthwise, from, to, work, inverse, ends);
+  else
+    run_split (plan, from, to, work, inverse);
+}
+
 static void
 multiply_line (Complex *to, const Complex *from, const Complex *by, gsize n)
 {
@@ -201,19 +214,19 @@ work_line (const Plan *plan, Lanes *work, gsize index)
 }
 
 static void
-run_complex (const Plan *plan, const Complex *from, Complex *to, Lanes *work)
+run_complex (const Plan *plan, gconstpointer from, gpointer to, Lanes *work, const GstCufftEnds *ends)
 {
   if (!plan->chirp) {
-    run_split (plan, from, to, work, plan->inverse);
+    run_whole (plan, from, to, work, plan->inverse, ends);
     return;
   }
   Complex *signal = work_line (plan, work, 0), *spectrum = work_line (plan, work, 1);
 
   multiply_line (signal, from, plan->chirp, plan->n);
   memset (signal + plan->n, 0, (plan->n_split - plan->n) * sizeof *signal);
-  run_split (plan, signal, spectrum, work, FALSE);
+  run_whole (plan, signal, spectrum, work, FALSE, &no_ends);
   multiply_line (spectrum, spectrum, plan->filter, plan->n_split);
-  run_split (plan, spectrum, signal, work, TRUE);
+  run_whole (plan, spectrum, signal, work, TRUE, &no_ends);
   multiply_line (to, signal, plan->chirp, plan->n);
 }
 
@@ -262,7 +275,7 @@ run_odd_real (const Plan *plan, const Real *from, gsize stride, Real *to, Lanes 
     for (gsize i = 0; i < n; i++)
       whole[i] = gst_cufft_complex (from[i * stride], 0);
   }
-  run_complex (plan, whole, result, work);
+  run_complex (plan, whole, result, work, &no_ends);
   result[0].im = 0;
   if (plan->inverse)
     for (gsize i = 0; i < n; i++)
@@ -272,7 +285,7 @@ run_odd_real (const Plan *plan, const Real *from, gsize stride, Real *to, Lanes 
 }
 
 static void
-run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work)
+run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work, const GstCufftEnds *ends)
 {
   Real *line = from->starts[lane];
 
@@ -280,7 +293,7 @@ run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work
     run_odd_real (plan, line, from->stride, to, work);
     return;
   }
-  if (from->stride != from->parts) {
+  if (!ends->unpacks && from->stride != from->parts) {
     gsize n = plan->real && plan->inverse ? plan->n + 1 : plan->length;
 
     line = (Real *) work_line (plan, work, 0);
@@ -290,7 +303,7 @@ run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work
   }
   if (plan->real && plan->inverse)
     tangle_line (plan, (Complex *) line);
-  run_complex (plan, (Complex *) line, (Complex *) to, work);
+  run_complex (plan, line, to, work, ends);
   if (plan->real && !plan->inverse)
     tangle_line (plan, (Complex *) to);
 }
@@ -307,7 +320,7 @@ adopt_lines (const GstCufftLines *given, gsize n_lines, gboolean is_real)
 
 static void
 run (gconstpointer data, const GstCufftLines *given_from, const GstCufftLines *given_to, gsize n_lines,
-     gpointer work)
+     const GstCufftEnds *ends, gpointer work)
 {
   const Plan *plan = data;
   Lines from = adopt_lines (given_from, n_lines, plan->real && !plan->inverse);
@@ -317,7 +330,7 @@ run (gconstpointer data, const GstCufftLines *given_from, const GstCufftLines *g
     run_batch (plan, &from, &to, work);
   else
     for (gsize lane = 0; lane < n_lines; lane++)
-      run_line (plan, &from, lane, to.starts[lane], work);
+      run_line (plan, &from, lane, to.starts[lane], work, ends);
 }
 
 /* Planning */
@@ -328,23 +341,32 @@ complex_length (gsize length, gboolean real)
   return real && length % 2 == 0 ? length / 2 : length;
 }
 
+/* For a length with no large prime factor. */
 static gboolean
-is_batched (gsize length, gboolean real)
+runs_lengthwise (gsize n)
 {
-  gsize n = complex_length (length, real);
-  Radix radix;
-
-  return n <= MAX_BATCHED_LENGTH && radix_factor (&radix, n);
+  return n % LENGTHWISE_UNIT == 0 && n * sizeof (Complex) <= MAX_LENGTHWISE_BYTES;
 }
 
 static gboolean
-plan_radix (Radix *radix, gsize length)
+is_batched (gsize length, gboolean real, gboolean is_dense)
 {
-  radix_factor (radix, length);
-  if (!(radix->roots = g_try_new (Complex, length)))
-    return FALSE;
-  VARIANT (gst_cufft_loops).roots (radix->roots, length, -1, (gint64) length);
-  return TRUE;
+  gsize n = complex_length (length, real);
+  gboolean is_short_real = real && length < MIN_REAL_LENGTHWISE_LENGTH;
+  Radix radix;
+
+  return n <= MAX_BATCHED_LENGTH && radix_factor (&radix, n, FALSE) &&
+         !(is_dense && !is_short_real && runs_lengthwise (n));
+}
+
+static gboolean
+takes_ends (gconstpointer data, const GstCufftEnds *ends)
+{
+  const Plan *plan = data;
+
+  return plan->lengthwise && !plan->chirp && !plan->inverse &&
+         !(plan->real && (ends->adds_powers || ends->swaps_halves)) &&
+         (!ends->unpacks || VARIANT (gst_cufft_lengthwise_unpacks) (ends->type));
 }
 
 /* The factor nearest below the square root, but one that leaves whole vectors if there is any. Where a length
@@ -365,7 +387,7 @@ plan_split (Plan *plan)
   gsize n = plan->n_split, n1 = choose_factor (n), n2 = n / n1, n_groups = (n2 + N_LANES - 1) / N_LANES;
 
   plan->n_buffered = n2 + 1;
-  if (!plan_radix (&plan->first, n1) || !plan_radix (&plan->second, n2) ||
+  if (!radix_plan (&plan->first, n1, FALSE) || !radix_plan (&plan->second, n2, FALSE) ||
       !(plan->lane_twiddles = g_try_new (Lanes, n1)) ||
       !(plan->group_twiddles = g_try_new (Complex, n_groups * n1)))
     return FALSE;
@@ -379,6 +401,17 @@ plan_split (Plan *plan)
     VARIANT (gst_cufft_loops)
         .roots (plan->group_twiddles + group * n1, n1, -(gint64) group_column (group, n2), (gint64) n);
   return TRUE;
+}
+
+static gboolean
+plan_whole (Plan *plan)
+{
+  if (!runs_lengthwise (plan->n_split))
+    return plan_split (plan);
+  /* It takes the buffers as one. */
+  plan->n_buffered = plan->n_split / N_LANES / N_BUFFERS + 2;
+  plan->lengthwise = VARIANT (gst_cufft_lengthwise_new) (plan->n_split, plan->real);
+  return plan->lengthwise != NULL;
 }
 
 /* The shortest quick length that holds the convolution of n samples with 2 n - 1. */
@@ -420,7 +453,7 @@ plan_convolution (Plan *plan)
     taps[j] = taps[j ? m - j : 0] =
         gst_cufft_complex ((Real) (z.re / (gdouble) m), (Real) (-z.im / (gdouble) m));
   }
-  run_split (plan, taps, plan->filter, work, FALSE);
+  run_whole (plan, taps, plan->filter, work, FALSE, &no_ends);
   return TRUE;
 }
 
@@ -444,6 +477,7 @@ plan_free (gpointer data)
 {
   Plan *plan = data;
 
+  g_clear_pointer (&plan->lengthwise, VARIANT (gst_cufft_lengthwise_free));
   g_free (plan->first.roots);
   g_free (plan->second.roots);
   g_free (plan->lane_twiddles);
@@ -455,7 +489,7 @@ plan_free (gpointer data)
 }
 
 static gpointer
-plan_new (gsize length, const GstCufftStep *step, gsize *work_bytes)
+plan_new (gsize length, const GstCufftStep *step, gboolean batches, gsize *work_bytes)
 {
   Plan *plan = g_new (Plan, 1);
   gsize n = complex_length (length, step->real);
@@ -466,11 +500,11 @@ plan_new (gsize length, const GstCufftStep *step, gsize *work_bytes)
     .n = n,
     .real = !!step->real,
     .inverse = !!step->inverse,
-    .is_batched = is_batched (length, step->real),
+    .is_batched = batches,
     .n_buffered = n + 1,
-    .n_split = radix_factor (&radix, n) ? n : choose_convolution (n),
+    .n_split = radix_factor (&radix, n, FALSE) ? n : choose_convolution (n),
   };
-  if (!(plan->is_batched ? plan_radix (&plan->first, n) : plan_split (plan)) ||
+  if (!(plan->is_batched ? radix_plan (&plan->first, n, FALSE) : plan_whole (plan)) ||
       (plan->n_split != n && !plan_convolution (plan)) || (n != length && !plan_tangles (plan))) {
     plan_free (plan);
     return NULL;
@@ -479,4 +513,5 @@ plan_new (gsize length, const GstCufftStep *step, gsize *work_bytes)
   return plan;
 }
 
-const GstCufftTransforms VARIANT (gst_cufft_transforms) = { N_LANES, is_batched, plan_new, plan_free, run };
+const GstCufftTransforms VARIANT (gst_cufft_transforms) = { N_LANES,   is_batched, plan_new,
+                                                            plan_free, takes_ends, run };
