@@ -101,7 +101,7 @@ sweep_first (const Lengthwise *plan, Intake in, Row *work)
   /* The processor does not foresee reads in eight places, so the line that may follow is fetched now. */
   guintptr next = (guintptr) in.from + 8 * in.leg * sample_bytes (&in);
   for (gsize i = 0; i < in.leg; i += N_LANES) {
-    UNROLLED for (gsize byte = 0; byte < 8 * N_LANES * sample_bytes (&in); byte += 64, next += 64)
+    UNROLLED for (gsize byte = 0; byte < sample_bytes (&in) * 8 * N_LANES; byte += 64, next += 64)
         __builtin_prefetch ((gconstpointer) next, 0, 2);
     butterfly_8 ((Butterfly){ take_sample, keep_output, &in });
     deal (&work[places[i / N_COLUMNS]][i % N_COLUMNS], in.outputs);
@@ -111,7 +111,7 @@ sweep_first (const Lengthwise *plan, Intake in, Row *work)
   }
 }
 
-GST_CUFFT_INLINE void
+G_GNUC_UNUSED GST_CUFFT_INLINE void
 sweep_stored (const Lengthwise *plan, const guint8 *from, Row *work, GstCufftType type,
               const GstCufftEnds *ends)
 {
