@@ -2,7 +2,7 @@
 
 /* The allocator's memory may be pinned, which is dear: this bounds all reads under way, and any one buffer.
  */
-#define MAX_AHEAD_BYTES ((gsize) 128 << 20)
+#define MAX_AHEAD_BYTES ((gsize) 192 << 20)
 #define MAX_ALLOCATOR_BYTES ((gsize) 64 << 20)
 #define MIN_MAPPED_BYTES ((gsize) 1 << 30)
 
@@ -98,8 +98,9 @@ begin_reads (GstCufftReadAhead *ahead)
 {
   gsize frame_bytes = ahead->reader->frame_bytes;
   gsize n_frames = MAX (MAX (ahead->wanted_bytes, ahead->reader->least_bytes) / frame_bytes, 1);
-  /* A decoder's library reads one part at a time, and fastest in order. */
-  gsize most = ahead->threads && !ahead->reader->decode ? ahead->n_threads + 2 : 1;
+  /* Beyond the threads, so that one slow read leaves none of them idle. A decoder's library reads one part at
+   * a time, and fastest in order. */
+  gsize most = ahead->threads && !ahead->reader->decode ? ahead->n_threads * 3 / 2 + 1 : 1;
   gsize depth = CLAMP (MAX_AHEAD_BYTES / (n_frames * frame_bytes), 1, most);
   const GstCufftRun *run;
 

@@ -74,6 +74,9 @@ def file_psd(runner: Runner) -> Result:
         0.95 * runner.link_rate,
         runner.link_rate,
     )
+    reading = f"cufftfilesrc location={quote(path)} ! cufftchunk ! cuffttestsink silent=true"
+    alone = warm_rate(runner.time(runner.gpu, reading, "--runs=4"), path.stat().st_size, "GB/s")
+    result.notes.append(f"reading alone, with no upload, {alone.show(alone.ours)}")
     result.peers = runner.peers.measure(["cupy"], "file_psd", str(path), 16)
     return result
 
