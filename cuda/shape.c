@@ -96,8 +96,11 @@ count_neighbours (const Tile *tile, guint points, const GstCufftChip *chip)
 {
   guint lines = CACHE_LINE_BYTES / tile->point_bytes;
 
-  /* Half a cache line is better than leaving no room for a second block. */
-  if (2 * tile_bytes (tile, points) * lines > chip->block_shared_bytes)
+  /* Rows that start anywhere in a sector, as those of a half spectrum do, waste one at each end of a run, so
+   * runs should be long. Otherwise half a cache line is better than leaving no room for a second block. */
+  if (tile->neighbours * tile->point_bytes % SECTOR_BYTES && tile->neighbours > lines)
+    lines *= 2;
+  else if (2 * tile_bytes (tile, points) * lines > chip->block_shared_bytes)
     lines /= 2;
   while (lines > 1 && (lines * tile->size / points > MAX_THREADS ||
                        lines * tile_bytes (tile, points) > chip->block_shared_bytes))
