@@ -130,10 +130,11 @@ gst_cufft_half_decode (unsigned bits)
 #ifdef __CUDA_ARCH__
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short) bits));
 #else
-  unsigned short narrow = (unsigned short) bits;
-  __extension__ _Float16 half;
-  GST_CUFFT_COPY_BITS (half, narrow);
-  value = half;
+  /* Moved into a float's place, the exponent lacks only the difference of the two biases. */
+  unsigned word =
+      (bits & 0x7fff) << 13 | (bits & 0x8000) << 16 | ((bits & 0x7c00) == 0x7c00 ? 0x7f800000 : 0);
+  GST_CUFFT_COPY_BITS (value, word);
+  value *= 0x1p112f;
 #endif
   return value;
 }
@@ -147,8 +148,11 @@ gst_cufft_half_encode (Real value)
 #elif defined __CUDA_ARCH__
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
 #else
-  __extension__ _Float16 half = (_Float16) value;
-  GST_CUFFT_COPY_BITS (bits, half);
+  /* A significand that rounds up to the next power of two carries into the exponent, up to infinity. */
+  double size = fmin (fabs ((double) value), 0x1p16);
+  int exponent = size < 0x1p-14 ? -14 : ilogb (size);
+  bits = (unsigned short) (((exponent + 14) << 10) + (int) rint (ldexp (size, 10 - exponent)));
+  bits = (value != value ? 0x7e00 : bits) | (signbit (value) ? 0x8000 : 0);
 #endif
   return bits;
 }
