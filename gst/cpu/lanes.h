@@ -95,15 +95,20 @@ lanes_store (Real *z, Lanes x)
   store_halves (z + N_NEAR, far + N_NEAR, SHUFFLE (x.re, x.im, HIGHS));
 }
 
-/* `x` in registers. Left to itself, gcc loads a value anew for each use, and the loads become the limit. */
+/* `x` in a register. Left to itself, gcc loads a value anew for each use, and the loads become the limit. */
+GST_CUFFT_INLINE Vector
+vector_hold (Vector x)
+{
+#ifdef __AVX2__
+  __asm__("" : "+x"(x));
+#endif
+  return x;
+}
+
 GST_CUFFT_INLINE Lanes
 lanes_hold (Lanes x)
 {
-#ifdef __AVX2__
-  __asm__("" : "+x"(x.re));
-  __asm__("" : "+x"(x.im));
-#endif
-  return x;
+  return (Lanes){ vector_hold (x.re), vector_hold (x.im) };
 }
 
 GST_CUFFT_INLINE Lanes

@@ -61,10 +61,9 @@ take_sample (gconstpointer place, gsize j)
 
   if (in->n_factors) {
     const Real *window = in->window + j * in->leg * in->n_factors;
-    Lanes by = in->n_factors == 2 ? lanes_load (window)
-                                  : (Lanes){ *(const Vector *) window, *(const Vector *) window };
+    Lanes by = in->n_factors == 2 ? lanes_load (window) : (Lanes){ vector_hold (*(const Vector *) window) };
 
-    x = (Lanes){ x.re * by.re, x.im * by.im };
+    x = (Lanes){ x.re * by.re, x.im * (in->n_factors == 2 ? by.im : by.re) };
   }
   return swap_if (x, in->inverse);
 }
@@ -188,7 +187,7 @@ add_power (gpointer place, gsize k, Lanes y)
   const Place *p = place;
   Vector *totals = (Vector *) (p->halves[k / 4] + k % 4 * p->to_leg);
 
-  *totals += y.re * y.re + y.im * y.im;
+  *totals = *totals + y.re * y.re + y.im * y.im;
 }
 
 /* Joins transforms of `span` rows, r at a time. */
