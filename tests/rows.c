@@ -118,6 +118,8 @@ static const Row listed[] = {
   { "fft/channel-named", 300, "cufftchunk format=cf32 channels=4 size=16 ! cufft axes=channel,t" },
   { "fft/axis-by-axis", 5, "cufftchunk format=f32 shape=12x16 ! cufft axes=x ! cufft axes=y" },
   { "fft/long", 1, "cufftchunk format=cf32 shape=262144 ! cufft" },
+  { "fft/long-real-odd", 3, "cufftchunk format=f32 shape=11025 ! cufft" },
+  { "fft/long-real-odd-strided", 2, "cufftchunk format=f64 shape=4199x3 ! cufft axes=y" },
   { "fft/long-real", 2, "cufftchunk format=f32 shape=100000 ! cufft" },
 
   { "axes/16x16", 40, "cufftchunk format=cf32 shape=16x16 ! cufft" },

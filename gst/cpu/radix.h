@@ -4,6 +4,18 @@
 
 #include "cpu/butterfly.h"
 
+static __attribute__ ((noinline)) void
+lines_load (const Lines *lines, gpointer vectors, gsize n)
+{
+  lines_move (lines, vectors, n, FALSE);
+}
+
+static __attribute__ ((noinline)) void
+lines_store (const Lines *lines, gpointer vectors, gsize n)
+{
+  lines_move (lines, vectors, n, TRUE);
+}
+
 /* One sweep: butterfly (p, q) takes x[q + span * (p + n_groups * j)] to y[q + span * (radix * p + k)], times
  * roots[span * p * k]. The inverse transform is the forward one with the parts of each sample swapped. */
 typedef struct {

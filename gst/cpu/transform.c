@@ -1,10 +1,8 @@
-/* A transform whose length is a multiple of 64 runs lengthwise. Otherwise a short one takes a line in each
- * lane, and a long one is split in two, as a matrix whose columns and then rows take the lanes. One with a
- * large prime factor is a convolution of a length that can be split (Bluestein). A real transform of even
- * length is a complex one of half the length. */
-
+/* Chooses how a transform runs. A line whose length is a multiple of 64 runs lengthwise; otherwise short ones
+ * take a lane each, and a long one is split as a matrix. One with a large prime factor is a convolution of a
+ * quick length (Bluestein). A real transform of even length is a complex one of half the length. */
 #include "cpu/lengthwise.h"
-#include "cpu/radix.h"
+#include "cpu/split.h"
 
 #include <string.h>
 
@@ -14,41 +12,21 @@
 #define MIN_REAL_LENGTHWISE_LENGTH 512
 /* A longer line is split, which needs no tables or work area of its size. */
 #define MAX_LENGTHWISE_BYTES ((gsize) 8 << 20)
-/* Both factors of a multiple of this can be whole vectors. */
-#define SQUARE_LENGTH 64
-#define N_BUFFERS 3
 
 typedef struct {
   gsize length, n; /* of the signal, and of the complex transform behind it */
   gboolean real, inverse, is_batched;
   gsize n_buffered; /* in each of the buffers of Lanes at the start of the work area */
-  gsize n_split;    /* n, or the length of the convolution */
+  gsize n_whole;    /* n, or the length of the convolution */
 
+  /* One of these three does the complex transform. */
+  Radix batch;
   Lengthwise *lengthwise;
-  Radix first, second;     /* a batch has only the first */
-  Lanes *lane_twiddles;    /* [k]: the root of n_split for k * lane */
-  Complex *group_twiddles; /* [group][k]: for k times the group's first column */
+  Split split;
+
   Complex *chirp, *filter; /* of the convolution */
   Complex *tangles;        /* of an even real transform */
 } Plan;
-
-static __attribute__ ((noinline)) void
-lines_load (const Lines *lines, gpointer vectors, gsize n)
-{
-  lines_move (lines, vectors, n, FALSE);
-}
-
-static __attribute__ ((noinline)) void
-lines_store (const Lines *lines, gpointer vectors, gsize n)
-{
-  lines_move (lines, vectors, n, TRUE);
-}
-
-static Lanes *
-transform_lanes (const Plan *plan, const Radix *radix, Lanes *work, gboolean inverse)
-{
-  return radix_run (radix, work, work + plan->n_buffered, inverse);
-}
 
 /* Takes bins k and n - k of the transform of a real signal's pairs to those of its spectrum, or back. */
 GST_CUFFT_INLINE void
@@ -106,7 +84,7 @@ run_batch (const Plan *plan, const Lines *from, const Lines *to, Lanes *work)
   if (plan->tangles && plan->inverse)
     tangle_lanes (plan, work);
 
-  Lanes *result = transform_lanes (plan, &plan->first, work, plan->inverse);
+  Lanes *result = radix_run (&plan->batch, work, work + plan->n_buffered, plan->inverse);
 
   if (plan->tangles && !plan->inverse)
     tangle_lanes (plan, result);
@@ -119,71 +97,9 @@ run_batch (const Plan *plan, const Lines *from, const Lines *to, Lanes *work)
 
 /* Single lines */
 
-/* N_LANES complex lines of a matrix, from line `first` on. */
-static Lines
-matrix_lines (const Complex *matrix, gsize first, gsize line_stride, gsize sample_stride)
-{
-  Lines lines = { .stride = 2 * sample_stride, .parts = 2 };
-
-  for (gsize lane = 0; lane < N_LANES; lane++)
-    lines.starts[lane] = (Real *) (matrix + (first + lane) * line_stride);
-  return lines;
-}
-
-/* The first of a group of N_LANES among `n` columns. The last group overlaps the one before it. */
-static gsize
-group_column (gsize group, gsize n)
-{
-  return MIN (group * N_LANES, n - N_LANES);
-}
-
-GST_CUFFT_INLINE void
-apply_twiddles (Lanes *column, const Lanes *by_lane, const Complex *by_group, gsize n, gboolean inverse)
-{
-  for (gsize k = 0; k < n; k++) {
-    Lanes root = lanes_multiply (by_lane[k], lanes_repeat (by_group[k]));
-    column[k] = lanes_multiply (column[k], (Lanes){ root.re, inverse ? -root.im : root.im });
-  }
-}
-
-/* With x as a matrix of n1 by n2: transforms its columns, multiplies by twiddles, transposes it into `to`,
- * and transforms the columns of that. */
-static void
-run_split (const Plan *plan, const Complex *from, Complex *to, Lanes *work, gboolean inverse)
-{
-  gsize n1 = plan->first.length, n2 = plan->second.length;
-
-  for (gsize group = 0; group * N_LANES < n2; group++) {
-    Lines columns = matrix_lines (from, group_column (group, n2), 1, n2);
-    Lines rows = matrix_lines (to, group_column (group, n2), n1, 1);
-    const Complex *by_group = plan->group_twiddles + group * n1;
-
-    lines_load (&columns, work, n1);
-    Lanes *result = transform_lanes (plan, &plan->first, work, inverse);
-    if (inverse)
-      apply_twiddles (result, plan->lane_twiddles, by_group, n1, TRUE);
-    else
-      apply_twiddles (result, plan->lane_twiddles, by_group, n1, FALSE);
-    lines_store (&rows, result, n1);
-  }
-
-  /* This half is in place, so the last group is read before the others write over a part of it. */
-  Lines last = matrix_lines (to, n1 - N_LANES, 1, n1);
-  Lanes *held = work + 2 * plan->n_buffered;
-
-  lines_load (&last, held, n2);
-  for (gsize column = 0; column + N_LANES < n1; column += N_LANES) {
-    Lines columns = matrix_lines (to, column, 1, n1);
-
-    lines_load (&columns, work, n2);
-    lines_store (&columns, transform_lanes (plan, &plan->second, work, inverse), n2);
-  }
-  lines_store (&last, radix_run (&plan->second, held, work, inverse), n2);
-}
-
 static const GstCufftEnds no_ends;
 
-/* A complex transform of n_split samples. */
+/* A complex transform of n_whole samples. */
 static void
 run_whole (const Plan *plan, gconstpointer from, gpointer to, Lanes *work, gboolean inverse,
            const GstCufftEnds *ends)
@@ -191,7 +107,7 @@ run_whole (const Plan *plan, gconstpointer from, gpointer to, Lanes *work, gbool
   if (plan->lengthwise)
     VARIANT (gst_cufft_lengthwise_run) (plan->lengthwise, from, to, work, inverse, ends);
   else
-    run_split (plan, from, to, work, inverse);
+    split_run (&plan->split, from, to, work, inverse);
 }
 
 static void
@@ -203,7 +119,7 @@ multiply_line (Complex *to, const Complex *from, const Complex *by, gsize n)
 static gsize
 line_room (const Plan *plan)
 {
-  return (plan->n_split / 8 + 3) * 8;
+  return (plan->n_whole / 8 + 3) * 8;
 }
 
 /* After the buffers, the work area holds two lines. Pages that a plan does not use are never touched. */
@@ -223,9 +139,9 @@ run_complex (const Plan *plan, gconstpointer from, gpointer to, Lanes *work, con
   Complex *signal = work_line (plan, work, 0), *spectrum = work_line (plan, work, 1);
 
   multiply_line (signal, from, plan->chirp, plan->n);
-  memset (signal + plan->n, 0, (plan->n_split - plan->n) * sizeof *signal);
+  memset (signal + plan->n, 0, (plan->n_whole - plan->n) * sizeof *signal);
   run_whole (plan, signal, spectrum, work, FALSE, &no_ends);
-  multiply_line (spectrum, spectrum, plan->filter, plan->n_split);
+  multiply_line (spectrum, spectrum, plan->filter, plan->n_whole);
   run_whole (plan, spectrum, signal, work, TRUE, &no_ends);
   multiply_line (to, signal, plan->chirp, plan->n);
 }
@@ -258,7 +174,8 @@ tangle_line (const Plan *plan, Complex *bins)
   }
 }
 
-/* A real transform of odd length is a whole complex one. It may run in place if it is a convolution. */
+/* Any other real transform of odd length is a whole complex one. It may run in place if it is a convolution.
+ */
 static void
 run_odd_real (const Plan *plan, const Real *from, gsize stride, Real *to, Lanes *work)
 {
@@ -287,9 +204,10 @@ run_odd_real (const Plan *plan, const Real *from, gsize stride, Real *to, Lanes 
 static void
 run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work, const GstCufftEnds *ends)
 {
+  gboolean is_odd_real = plan->real && !plan->tangles;
   Real *line = from->starts[lane];
 
-  if (plan->real && !plan->tangles) {
+  if (is_odd_real && (plan->inverse || plan->chirp)) {
     run_odd_real (plan, line, from->stride, to, work);
     return;
   }
@@ -300,6 +218,11 @@ run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work
     for (gsize i = 0; i < n; i++)
       for (gsize part = 0; part < from->parts; part++)
         line[i * from->parts + part] = from->starts[lane][i * from->stride + part];
+  }
+  if (is_odd_real) {
+    split_run_real (&plan->split, line, (Complex *) to, work_line (plan, work, 1), work);
+    to[1] = 0;
+    return;
   }
   if (plan->real && plan->inverse)
     tangle_line (plan, (Complex *) line);
@@ -369,48 +292,17 @@ takes_ends (gconstpointer data, const GstCufftEnds *ends)
          (!ends->unpacks || VARIANT (gst_cufft_lengthwise_unpacks) (ends->type));
 }
 
-/* The factor nearest below the square root, but one that leaves whole vectors if there is any. Where a length
- * has no batch, that is never below N_LANES. */
-static gsize
-choose_factor (gsize n)
-{
-  gsize unit = n % SQUARE_LENGTH == 0 ? N_LANES : 1, factor = (gsize) sqrt ((gdouble) n) / unit * unit;
-
-  while (n % (factor * unit) != 0)
-    factor -= unit;
-  return factor;
-}
-
-static gboolean
-plan_split (Plan *plan)
-{
-  gsize n = plan->n_split, n1 = choose_factor (n), n2 = n / n1, n_groups = (n2 + N_LANES - 1) / N_LANES;
-
-  plan->n_buffered = n2 + 1;
-  if (!radix_plan (&plan->first, n1, FALSE) || !radix_plan (&plan->second, n2, FALSE) ||
-      !(plan->lane_twiddles = g_try_new (Lanes, n1)) ||
-      !(plan->group_twiddles = g_try_new (Complex, n_groups * n1)))
-    return FALSE;
-  for (gsize k = 0; k < n1; k++) {
-    Complex roots[N_LANES];
-
-    VARIANT (gst_cufft_loops).roots (roots, N_LANES, -(gint64) k, (gint64) n);
-    plan->lane_twiddles[k] = lanes_load ((Real *) roots);
-  }
-  for (gsize group = 0; group < n_groups; group++)
-    VARIANT (gst_cufft_loops)
-        .roots (plan->group_twiddles + group * n1, n1, -(gint64) group_column (group, n2), (gint64) n);
-  return TRUE;
-}
-
 static gboolean
 plan_whole (Plan *plan)
 {
-  if (!runs_lengthwise (plan->n_split))
-    return plan_split (plan);
+  if (!runs_lengthwise (plan->n_whole)) {
+    gboolean planned = split_plan (&plan->split, plan->n_whole);
+    plan->n_buffered = plan->split.n_buffered;
+    return planned;
+  }
   /* It takes the buffers as one. */
-  plan->n_buffered = plan->n_split / N_LANES / N_BUFFERS + 2;
-  plan->lengthwise = VARIANT (gst_cufft_lengthwise_new) (plan->n_split, plan->real);
+  plan->n_buffered = plan->n_whole / N_LANES / N_BUFFERS + 2;
+  plan->lengthwise = VARIANT (gst_cufft_lengthwise_new) (plan->n_whole, plan->real);
   return plan->lengthwise != NULL;
 }
 
@@ -441,7 +333,7 @@ count_work_bytes (const Plan *plan)
 static gboolean
 plan_convolution (Plan *plan)
 {
-  gsize n = plan->n, m = plan->n_split, square = 0;
+  gsize n = plan->n, m = plan->n_whole, square = 0;
   g_autofree Lanes *work = g_try_malloc0 (count_work_bytes (plan));
 
   if (!work || !(plan->chirp = g_try_new (Complex, n)) || !(plan->filter = g_try_new (Complex, m)))
@@ -478,10 +370,8 @@ plan_free (gpointer data)
   Plan *plan = data;
 
   g_clear_pointer (&plan->lengthwise, VARIANT (gst_cufft_lengthwise_free));
-  g_free (plan->first.roots);
-  g_free (plan->second.roots);
-  g_free (plan->lane_twiddles);
-  g_free (plan->group_twiddles);
+  g_free (plan->batch.roots);
+  split_clear (&plan->split);
   g_free (plan->chirp);
   g_free (plan->filter);
   g_free (plan->tangles);
@@ -502,10 +392,10 @@ plan_new (gsize length, const GstCufftStep *step, gboolean batches, gsize *work_
     .inverse = !!step->inverse,
     .is_batched = batches,
     .n_buffered = n + 1,
-    .n_split = radix_factor (&radix, n, FALSE) ? n : choose_convolution (n),
+    .n_whole = radix_factor (&radix, n, FALSE) ? n : choose_convolution (n),
   };
-  if (!(plan->is_batched ? radix_plan (&plan->first, n, FALSE) : plan_whole (plan)) ||
-      (plan->n_split != n && !plan_convolution (plan)) || (n != length && !plan_tangles (plan))) {
+  if (!(plan->is_batched ? radix_plan (&plan->batch, n, FALSE) : plan_whole (plan)) ||
+      (plan->n_whole != n && !plan_convolution (plan)) || (n != length && !plan_tangles (plan))) {
     plan_free (plan);
     return NULL;
   }
