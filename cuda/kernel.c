@@ -124,12 +124,12 @@ gst_cufft_kernel_discard (gpointer data)
 {
   Kernel *kernel = data;
   GstCufftGpu *gpu = kernel->gpu;
-  g_autoptr (Kernel) oldest = NULL;
+  Kernel *oldest = NULL;
   guint n_idle = 0;
 
   if (kernel->library)
     cuMemPoolTrimTo (gpu->work_areas, 0);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gpu->lock);
+  g_mutex_lock (&gpu->lock);
   kernel->n_users--;
   for (GList *link = gpu->kernels.head; link; link = link->next)
     if (!((Kernel *) link->data)->n_users && ++n_idle > MAX_IDLE_KERNELS) {
@@ -137,6 +137,8 @@ gst_cufft_kernel_discard (gpointer data)
       g_queue_delete_link (&gpu->kernels, link);
       break;
     }
+  g_mutex_unlock (&gpu->lock);
+  g_clear_pointer (&oldest, kernel_free);
 }
 
 gsize

@@ -131,7 +131,7 @@ estimate_cost (const Tile *tile, guint points, gboolean halves, const GstCufftCh
   cost += run_bytes < SECTOR_BYTES
               ? (tile->n_dims > 1 ? 0.5 : 1.5) * log2 ((gdouble) SECTOR_BYTES / (gdouble) run_bytes)
               : 0;
-  cost += run_bytes < 2 * SECTOR_BYTES && tile->n_dims == 1 ? 0.2 : 0;
+  cost += run_bytes / 2 < SECTOR_BYTES && tile->n_dims == 1 ? 0.2 : 0;
   /* The largest block has too few registers. */
   cost += n_threads == MAX_THREADS && point_registers > 16 ? 1.5 : 0;
   return cost + (point_registers > 64 ? 1.6 : point_registers > 32 ? 0.6 : -0.001 * points);
@@ -169,7 +169,7 @@ spend_registers (GstCufftShape *shape, const Tile *tile, const GstCufftPass *pas
   gsize n_fitting = chip->chip_shared_bytes / (shape->shared_bytes + RESERVED_SHARED_BYTES);
   shape->min_blocks =
       MAX (1, MIN (MIN (REGISTERS / (needed * WARP), MAX_WARPS) / 4 * 4 / n_warps, n_fitting));
-  if (shape->prefetches && shape->threads / shape->lines > WARP && n_fitting >= 2 * shape->min_blocks)
+  if (shape->prefetches && shape->threads / shape->lines > WARP && n_fitting / 2 >= shape->min_blocks)
     shape->buffers = 2;
 }
 
@@ -215,7 +215,7 @@ choose_sum (GstCufftShape *shape, const GstCufftPass *pass)
       shape->lines_first = !pass->dims[d].summed && pass->dims[d].length * stride >= SECTOR_BYTES;
     }
   }
-  shape->threads = n_summed > 16 * MAX_THREADS ? MAX_THREADS : 2 * GOOD_THREADS;
+  shape->threads = n_summed / 16 > MAX_THREADS ? MAX_THREADS : 2 * GOOD_THREADS;
   while (n_slices * (gsize) 16 < n_summed && n_slices < shape->threads / (shape->lines_first ? WARP : 1))
     n_slices *= 2;
   shape->lines = shape->threads / n_slices;

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define LARGE_FRAME_BYTES ((gsize) 64 << 20)
+
 static gsize
 unit_bytes (const GstCufftEntry *entry)
 {
@@ -302,28 +304,41 @@ gst_cufft_inlet_flush (GstCufftInlet *inlet)
   inlet->mark.first = 0;
 }
 
-void
-gst_cufft_inlet_refuse_short (const GstCufftInlet *inlet, GError **error)
+gboolean
+gst_cufft_entry_refuse_short (const GstCufftEntry *entry, guint64 n_bytes, GError **error)
 {
-  const GstCufftEntry *entry = &inlet->entry;
-  gsize size = (gsize) MAX (entry->size, 1);
+  guint64 size_bytes = n_bytes - MIN (n_bytes, entry->skip_bytes);
 
-  if (!inlet->n_bytes)
-    gst_cufft_refuse (error, "the input is empty");
-  else if (inlet->n_bytes <= entry->skip_bytes)
-    gst_cufft_refuse (error,
-                      "the input is too short: its %" G_GUINT64_FORMAT
-                      " bytes are all within skip=%" G_GUINT64_FORMAT,
-                      inlet->n_bytes, entry->skip_bytes);
-  else if (size > 1)
-    gst_cufft_refuse (error,
-                      "the input is too short for one frame: it has %" G_GUINT64_FORMAT
-                      " samples in a row, and size=%zu; "
-                      "use a smaller size, or edge=pad",
-                      run_units (inlet), size);
-  else
-    gst_cufft_refuse (error,
-                      "the input is too short for one frame: it has %" G_GUINT64_FORMAT
-                      " bytes, and a frame has %zu",
-                      inlet->n_bytes - entry->skip_bytes, unit_bytes (entry));
+  if (!n_bytes)
+    return gst_cufft_refuse (error, "the input is empty");
+  if (!size_bytes)
+    return gst_cufft_refuse (error,
+                             "the input is too short: its %" G_GUINT64_FORMAT
+                             " bytes are all within skip=%" G_GUINT64_FORMAT,
+                             n_bytes, entry->skip_bytes);
+  if (entry->size > 1)
+    return gst_cufft_refuse (error,
+                             "the input is too short for one frame: it has %" G_GUINT64_FORMAT
+                             " samples, and size=%zd must come "
+                             "in a row; use a smaller size, or edge=pad",
+                             size_bytes / unit_bytes (entry), entry->size);
+  return gst_cufft_refuse (
+      error, "the input is too short for one frame: it has %" G_GUINT64_FORMAT " bytes, and a frame has %zu",
+      size_bytes, unit_bytes (entry));
+}
+
+gboolean
+gst_cufft_entry_check_length (const GstCufftEntry *entry, GstPad *sinkpad, GError **error)
+{
+  gsize units_a_frame = (gsize) MAX (entry->size, 1);
+  guint64 n_units;
+  gint64 n_bytes;
+
+  if (unit_bytes (entry) < LARGE_FRAME_BYTES / units_a_frame ||
+      !gst_cufft_entry_ask_units (entry, sinkpad, GST_QUERY_DURATION, &n_units) ||
+      gst_cufft_entry_count_frames (entry, n_units, TRUE))
+    return TRUE;
+  if (!entry->is_bytes || !gst_pad_peer_query_duration (sinkpad, GST_FORMAT_BYTES, &n_bytes))
+    n_bytes = (gint64) (n_units * unit_bytes (entry));
+  return !n_bytes || gst_cufft_entry_refuse_short (entry, (guint64) n_bytes, error);
 }

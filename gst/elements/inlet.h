@@ -65,8 +65,11 @@ gboolean gst_cufft_inlet_pop (GstCufftInlet *inlet, GstCufftChunk *chunk, GstCuf
 /* Drops all input, as before a seek. */
 void gst_cufft_inlet_flush (GstCufftInlet *inlet);
 
-/* Sets the error for a stream that ended before its first frame. */
-void gst_cufft_inlet_refuse_short (const GstCufftInlet *inlet, GError **error);
+/* Sets the error for a stream that ended after `n_bytes`, before its first frame. Returns FALSE. */
+gboolean gst_cufft_entry_refuse_short (const GstCufftEntry *entry, guint64 n_bytes, GError **error);
+
+/* The same at once, before windows and memory are made for it, if a large frame exceeds upstream's length. */
+gboolean gst_cufft_entry_check_length (const GstCufftEntry *entry, GstPad *sinkpad, GError **error);
 
 /* Upstream's POSITION or DURATION in units. Any thread may call these two, with its own copy of an entry. */
 gboolean gst_cufft_entry_ask_units (const GstCufftEntry *entry, GstPad *sinkpad, GstQueryType type,

@@ -23,8 +23,8 @@ static const GstCufftProperty properties[] = {
 
 enum { SCALE_RAW = GST_CUFFT_SCALING_DENSITY + 1, SCALE_MAGNITUDE };
 
-static void
-calibrate (GstCufftStage *stage, GstCufftScaling scaling)
+static gboolean
+calibrate (GstCufftStage *stage, GstCufftScaling scaling, GError **error)
 {
   const GstCufftInfo *in = stage->in;
 
@@ -36,12 +36,15 @@ calibrate (GstCufftStage *stage, GstCufftScaling scaling)
           stage, (GstCufftOp){ GST_CUFFT_OP_AFFINE, .scale = gst_cufft_spectrum_gain (axis, scaling, 0) });
       continue;
     }
-    gdouble *gains = g_new (gdouble, axis->size);
+    gdouble *gains = gst_cufft_table_values_new (axis->size, error);
+    if (!gains)
+      return FALSE;
     for (gsize k = 0; k < axis->size; k++)
       gains[k] = gst_cufft_spectrum_gain (axis, scaling, k);
     gst_cufft_stage_add (
         stage, (GstCufftOp){ GST_CUFFT_OP_MULTIPLY, .table = gst_cufft_table_along (a, gains, axis->size) });
   }
+  return TRUE;
 }
 
 static gboolean
@@ -82,8 +85,8 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
   gst_cufft_stage_add (
       stage, (GstCufftOp){ scale == SCALE_MAGNITUDE ? GST_CUFFT_OP_MAGNITUDE : GST_CUFFT_OP_POWER });
   /* Real values along a spectrum's axes are powers already. */
-  if (scale < SCALE_RAW && in->format.is_complex)
-    calibrate (stage, (GstCufftScaling) scale);
+  if (scale < SCALE_RAW && in->format.is_complex && !calibrate (stage, (GstCufftScaling) scale, error))
+    return FALSE;
   if (settings->sum && !add_sum (stage, settings->sum, error))
     return FALSE;
 

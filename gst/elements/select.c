@@ -19,31 +19,35 @@ static const GstCufftProperty properties[] = {
   { NULL },
 };
 
-static void
-add_mask (GstCufftStage *stage, guint axis, const GstCufftMap *map)
+static gboolean
+add_mask (GstCufftStage *stage, guint axis, const GstCufftMap *map, GError **error)
 {
-  gdouble *mask = g_new0 (gdouble, map->extent);
+  gdouble *mask = gst_cufft_table_values_new (map->extent, error);
 
+  if (!mask)
+    return FALSE;
   for (gsize j = 0; j < map->size; j++)
     mask[gst_cufft_map_index (map, j)] = 1;
   gst_cufft_stage_add (
       stage, (GstCufftOp){ GST_CUFFT_OP_MASK, .table = gst_cufft_table_along (axis, mask, map->extent) });
+  return TRUE;
 }
 
-static void
-zero_rest (GstCufftStage *stage, const GstCufftSelection *selection)
+static gboolean
+zero_rest (GstCufftStage *stage, const GstCufftSelection *selection, GError **error)
 {
   const GstCufftFormat format = stage->in->format;
 
   gst_cufft_stage_compute (stage, format.type == GST_CUFFT_F64, format.is_complex);
   for (guint a = 0; a < stage->in->rank; a++)
-    if (!gst_cufft_map_is_all (&selection->axes[a].map))
-      add_mask (stage, a, &selection->axes[a].map);
-  if (stage->frames.size) {
-    stage->zeroed = gst_cufft_stage_new (stage->in);
-    gst_cufft_stage_compute (stage->zeroed, stage->is_double, format.is_complex);
-    add_mask (stage->zeroed, 0, &(GstCufftMap){ .extent = 1 });
-  }
+    if (!gst_cufft_map_is_all (&selection->axes[a].map) &&
+        !add_mask (stage, a, &selection->axes[a].map, error))
+      return FALSE;
+  if (!stage->frames.size)
+    return TRUE;
+  stage->zeroed = gst_cufft_stage_new (stage->in);
+  gst_cufft_stage_compute (stage->zeroed, stage->is_double, format.is_complex);
+  return add_mask (stage->zeroed, 0, &(GstCufftMap){ .extent = 1 }, error);
 }
 
 static void
@@ -98,9 +102,8 @@ describe (gconstpointer data, GstCufftStage *stage, GstCufftElement *element, GE
   if (stage->in->has_time && (selection.time.drops || !gst_cufft_map_is_all (&selection.time.map)))
     stage->frames = gst_cufft_map_copy (&selection.time.map);
   if (fills)
-    zero_rest (stage, &selection);
-  else
-    keep (stage, &selection);
+    return zero_rest (stage, &selection, error);
+  keep (stage, &selection);
   return TRUE;
 }
 

@@ -154,7 +154,7 @@ open_inlet (GstCufftElement *self, GError **error)
   }
   gboolean is_open = gst_cufft_inlet_open (&self->inlet, &entry, self->pool, error);
   publish_entry (self);
-  return is_open;
+  return is_open && gst_cufft_entry_check_length (&self->inlet.entry, self->sinkpad, error);
 }
 
 /* Follows new caps or settings, from the next frame on. */
@@ -333,7 +333,7 @@ take_end (GstCufftElement *self)
     ensure_configured (self);
   end_run (self, TRUE);
   if (is_flowing (self) && !self->has_input) {
-    gst_cufft_inlet_refuse_short (&self->inlet, &error);
+    gst_cufft_entry_refuse_short (&self->inlet.entry, self->inlet.n_bytes, &error);
     fail (self, error);
   }
   if (is_flowing (self))

@@ -2,6 +2,16 @@
 
 #include <math.h>
 
+gdouble *
+gst_cufft_table_values_new (gsize n_values, GError **error)
+{
+  gdouble *values = g_try_new0 (gdouble, n_values);
+
+  if (!values)
+    gst_cufft_fail (error, "there is no memory for a table of %zu values", n_values);
+  return values;
+}
+
 GstCufftTable
 gst_cufft_table_along (guint axis, gdouble *values, gsize size)
 {

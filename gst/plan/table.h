@@ -9,6 +9,9 @@ typedef struct {
   GBytes *values; /* doubles in C order, owned */
 } GstCufftTable;
 
+/* Zeros for a table that may be as long as a user says; free them. */
+gdouble *gst_cufft_table_values_new (gsize n_values, GError **error);
+
 /* A real table along one axis. Takes `values`. */
 GstCufftTable gst_cufft_table_along (guint axis, gdouble *values, gsize size);
 
