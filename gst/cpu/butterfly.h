@@ -11,6 +11,14 @@
 #pragma GCC optimize "no-ivopts"
 #endif
 
+/* For a large function that is copied into each caller. The sanitizers keep its arguments from being
+ * constants, so that the copies would gain nothing and take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define STAMPED static __attribute__ ((noipa))
+#else
+#define STAMPED GST_CUFFT_INLINE
+#endif
+
 /* A butterfly's cost for each sample grows with its radix; past this, a convolution is cheaper. */
 #define MAX_RADIX 127
 #define MAX_SWEEPS 40
@@ -82,7 +90,7 @@ typedef struct {
   gpointer place;
 } Butterfly;
 
-GST_CUFFT_INLINE void
+STAMPED void
 butterfly_8 (Butterfly b)
 {
   Lanes even[4], odd[4];
@@ -134,7 +142,7 @@ butterfly_odd (Butterfly b, gsize r, const Complex *units, Lanes *pairs)
   }
 }
 
-GST_CUFFT_INLINE void
+STAMPED void
 butterfly (Butterfly b, gsize r, const Complex *units, Lanes *pairs)
 {
   if (r == 8) {

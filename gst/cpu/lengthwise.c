@@ -91,7 +91,7 @@ deal (Lanes *to, const Lanes *outputs)
   }
 }
 
-GST_CUFFT_INLINE void
+STAMPED void
 sweep_first (const Lengthwise *plan, Intake in, Row *work)
 {
   const guint32 *places = plan->places;
