@@ -58,7 +58,7 @@ open_gpu (guint index, GstCufftTraits *traits, GError **error)
   gpu->index = index;
   if (!gst_cufft_gpu_check (gpu, cuDeviceGet (&device, (gint) index), "be found", error))
     return NULL;
-  *traits = (GstCufftTraits){ .n_lanes = N_LANES, .host_chunk_bytes = HOST_CHUNK_BYTES };
+  *traits = (GstCufftTraits){ .n_lanes = N_LANES, .host_chunk_bytes = HOST_CHUNK_BYTES, .folds = TRUE };
   cuDeviceGetName (traits->model, sizeof traits->model, device);
   gpu->n_multiprocessors = (guint) attribute (device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   gpu->chip =

@@ -39,6 +39,15 @@ gst_cufft_shape_count_lines (const GstCufftPass *pass)
   return n_lines;
 }
 
+guint
+gst_cufft_shape_folded_dim (const GstCufftPass *pass)
+{
+  for (guint d = 1; d < pass->rank && pass->kind == GST_CUFFT_PASS_MAP; d++)
+    if (pass->dims[d].summed)
+      return d;
+  return 0;
+}
+
 static Tile
 find_tile (const GstCufftPass *pass, gboolean halves)
 {
@@ -160,9 +169,10 @@ spend_registers (GstCufftShape *shape, const Tile *tile, const GstCufftPass *pas
   guint twiddle_registers = count_twiddles (tile, shape->points, shape->halves) * point_registers;
   guint most = MIN (MAX_REGISTERS, REGISTERS / MAX ((n_warps + 3) / 4 * 4, 8) / WARP);
 
-  shape->prefetches =
-      (pass->average || tile->fetch_bytes < tile->point_bytes) && needed + fetch_registers <= most;
-  needed += shape->prefetches ? fetch_registers : 0;
+  shape->prefetches = !gst_cufft_shape_folded_dim (pass) &&
+                      (pass->average || tile->fetch_bytes < tile->point_bytes) &&
+                      needed + fetch_registers <= most;
+  needed += shape->prefetches || gst_cufft_shape_folded_dim (pass) ? fetch_registers : 0;
   shape->holds_twiddles = shape->prefetches && needed + twiddle_registers <= most && shape->points > 1;
   needed += shape->holds_twiddles ? twiddle_registers : twiddle_registers / 2;
 

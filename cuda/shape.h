@@ -29,3 +29,6 @@ gboolean gst_cufft_shape_choose (GstCufftShape *shape, const GstCufftPass *pass,
 
 /* The lines of one frame: the positions of the dimensions that are neither transformed nor summed. */
 gsize gst_cufft_shape_count_lines (const GstCufftPass *pass);
+
+/* The dimension that a MAP pass sums in its load, or 0. */
+guint gst_cufft_shape_folded_dim (const GstCufftPass *pass);

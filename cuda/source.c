@@ -46,9 +46,11 @@ write_dims (GString *text, const GstCufftPass *pass)
     const GstCufftDim *dim = &pass->dims[d];
     g_string_append (text, "    { ");
     write_map (text, &dim->load, dim->list_slot);
-    g_string_append_printf (text, "%zu, ", dim->length);
+    g_string_append_printf (text, "%zu, ", d && d == gst_cufft_shape_folded_dim (pass) ? 1 : dim->length);
     write_map (text, &dim->store, 0);
-    g_string_append_printf (text, "%d },\n", dim->summed || gst_cufft_pass_transformed (pass) & 1u << d);
+    g_string_append_printf (text, "%d },\n",
+                            (dim->summed && pass->kind == GST_CUFFT_PASS_SUM) ||
+                                gst_cufft_pass_transformed (pass) & 1u << d);
   }
   g_string_append (text, "  },\n  { ");
 
@@ -154,6 +156,7 @@ gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape)
   g_string_append_printf (text, "%d, (GstCufftAverage) %d, ", pass->counts_clips != 0, pass->average);
   write_number (text, pass->gain);
   write_number (text, pass->decibels);
+  g_string_append_printf (text, "%u", gst_cufft_shape_folded_dim (pass));
   g_string_append_printf (text, "\n};\nconstexpr Shape SHAPE = { %u, %u, %u, %u, %d, %d, %d, %d, %u };\n",
                           shape->threads, shape->min_blocks, shape->points, shape->lines,
                           shape->lines_first != 0, shape->halves != 0, shape->holds_twiddles != 0,

@@ -27,6 +27,7 @@ test_programs = {
 test_scripts = [
   'files/arrays.py',
   'files/datasets.py',
+  'files/filters.py',
   'files/signals.py',
   'manual.py',
 ]

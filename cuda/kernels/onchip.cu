@@ -363,6 +363,19 @@ compute_tile (Complex (&v)[N_BINS], Fetched (&fetched)[N_FETCHES], const GstCuff
   if constexpr (!SHAPE.prefetches)
     fetch_tile (fetched, launch, line);
   unpack_tile (v, fetched, launch, line);
+  if constexpr (PASS.folded_dim != 0) {
+    constexpr int FOLDED = PASS.folded_dim, N_PARTS = PASS.dims[FOLDED].load.size;
+    At part = line;
+#pragma unroll 1
+    for (part.on[FOLDED] = 1; part.on[FOLDED] < N_PARTS; part.on[FOLDED]++) {
+      Complex more[N_BINS];
+      fetch_tile (fetched, launch, part);
+      unpack_tile (more, fetched, launch, part);
+#pragma unroll
+      for (int i = 0; i < POINTS; i++)
+        v[i] = v[i] + more[i];
+    }
+  }
   if constexpr (SHAPE.prefetches)
     fetch_tile (fetched, launch, next);
   transform_tile<SHAPE.holds_twiddles ? TWIDDLES_HELD : TWIDDLES_READ> (v, launch, line, turn, held);

@@ -52,6 +52,7 @@ struct Pass {
   bool counts_clips;
   GstCufftAverage average;
   double gain, decibels;
+  int folded_dim; /* summed in the load of a transform, or 0; its `length` is 1 and its load.size the count */
 };
 
 /* See GstCufftShape. */

@@ -258,7 +258,11 @@ apply_step (Complex v, const GstCufftLaunch &launch, const At &at)
   } else if constexpr (step.kind == GST_CUFFT_STEP_AFFINE) {
     return { v.re * scale + zero, step.is_complex ? v.im * scale + zero : 0 };
   } else if constexpr (step.kind == GST_CUFFT_STEP_EDGE) {
-    long long index = at.frame * step.period + at[step.dim];
+    long long index = step.operand.offset;
+    for_constants<0, PASS.rank> ([&] (auto d) {
+      constexpr long long WEIGHT = PASS.steps[S].operand.strides[d];
+      index += (d == 0 ? at.frame : at[d]) * WEIGHT;
+    });
     return index >= launch.edge_begin && index < launch.edge_end ? v : Complex{};
   } else if constexpr (step.kind == GST_CUFFT_STEP_TWIDDLE) {
     long long turns = (at[step.dim] + launch.origin[0]) * (at[step.dim + 1] + launch.origin[1]);

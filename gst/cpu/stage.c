@@ -121,31 +121,34 @@ gst_cufft_stage_compile (GstCufftKernel *kernel, GstCufftStage *stage, guint beg
     add_call (stage, (GstCufftCall){ .loop = kernel->loops->widen });
 }
 
+/* Of the first or the last sample of a box. */
 static gint64
-edge_position (const GstCufftStep *step, gsize frame, gsize position)
+edge_position (const GstCufftStep *step, const GstCufftBox *box, gboolean is_last)
 {
-  return (gint64) (frame * step->period + position);
+  gint64 position = (gint64) step->operand.offset;
+
+  for (guint d = 0; d < box->rank; d++)
+    position += (gint64) (box->begin[d] + (is_last ? box->size[d] - 1 : 0)) * step->operand.strides[d];
+  return position;
 }
 
 static gboolean
 is_inside_edges (const GstCufftLaunch *launch, const GstCufftStep *step, const GstCufftBox *strip)
 {
-  gint64 first = edge_position (step, strip->begin[0], strip->begin[step->dim]);
-
-  return first >= launch->edge_begin &&
-         first + edge_position (step, strip->size[0] - 1, strip->size[step->dim] - 1) < launch->edge_end;
+  return edge_position (step, strip, FALSE) >= launch->edge_begin &&
+         edge_position (step, strip, TRUE) < launch->edge_end;
 }
 
 static void
 make_edge_mask (const GstCufftJob *job, const GstCufftStep *step, const GstCufftBox *strip, gchar *mask)
 {
   guint inner = strip->order[strip->rank - 1];
-  gint64 slope = edge_position (step, inner == 0, inner == step->dim);
+  gint64 slope = step->operand.strides[inner];
   GstCufftWalk walk;
 
   gst_cufft_walk_lines (&walk, strip);
   do {
-    gint64 position = edge_position (step, walk.part.begin[0], walk.part.begin[step->dim]);
+    gint64 position = edge_position (step, &walk.part, FALSE);
     for (gsize i = 0; i < strip->size[inner]; i++, position += slope, mask += job->kernel->real_bytes) {
       gboolean keeps = position >= job->launch->edge_begin && position < job->launch->edge_end;
       job->kernel->loops->fill (mask, NULL, NULL, 1, (GstCufftAffine){ .zero = keeps });

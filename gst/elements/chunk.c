@@ -162,12 +162,8 @@ static gboolean
 read_entry (gconstpointer data, const GstCaps *caps, GstCufftEntry *entry, GError **error)
 {
   const Settings *settings = data;
-  gint edge;
-
-  if (!check_counts (settings, error) ||
-      !gst_cufft_text_choice ("edge", settings->edge, GST_CUFFT_EDGES, &edge, error) ||
-      !read_unit (settings, caps, entry, error) || !gst_cufft_info_check (entry->unit, error) ||
-      (settings->iq && !pair_channels (entry, error)) ||
+  if (!check_counts (settings, error) || !read_unit (settings, caps, entry, error) ||
+      !gst_cufft_info_check (entry->unit, error) || (settings->iq && !pair_channels (entry, error)) ||
       (settings->axes && !gst_cufft_info_set_names (entry->unit, settings->axes, error)))
     return FALSE;
 
@@ -178,7 +174,20 @@ read_entry (gconstpointer data, const GstCaps *caps, GstCufftEntry *entry, GErro
       settings->center_frequency.given ? settings->center_frequency.value : unit->center_frequency;
   unit->zero = settings->zero.given ? settings->zero.value : unit->zero;
   unit->scale = settings->scale.given ? settings->scale.value : unit->scale;
+  return TRUE;
+}
 
+static gboolean
+cut (gconstpointer data, GstCufftEntry *entry, GstCufftElement *element, GError **error)
+{
+  const Settings *settings = data;
+  const GstCufftInfo *unit = entry->unit;
+  const GstCufftNeeds needs = gst_cufft_link_ask_needs (gst_cufft_element_srcpad (element));
+  gsize size = (gsize) MAX (settings->size, 0);
+  gint edge;
+
+  if (!gst_cufft_text_choice ("edge", settings->edge, GST_CUFFT_EDGES, &edge, error))
+    return FALSE;
   if (settings->size > 0 && !unit->has_time)
     return gst_cufft_refuse (error,
                              "size=%d cuts along time, but the input is one array: name its time axis with "
@@ -188,7 +197,18 @@ read_entry (gconstpointer data, const GstCaps *caps, GstCufftEntry *entry, GErro
     return gst_cufft_refuse (error, "hop and edge need frames of a given size, but size=%d", settings->size);
   entry->size = unit->has_time ? settings->size : 0;
   entry->hop = (gsize) (settings->hop ? settings->hop : MAX (settings->size, 1));
-  entry->edge = edge == GST_CUFFT_EDGE_AUTO ? GST_CUFFT_EDGE_DROP : (GstCufftEdge) edge;
+  entry->announces = size && needs.n_joining;
+  if (edge == GST_CUFFT_EDGE_AUTO && entry->announces && needs.n_other)
+    return gst_cufft_refuse (
+        error,
+        "edge=auto: a branch with cufftjoin needs edge=pad, and one without would get edge=drop; set edge");
+  entry->edge = edge != GST_CUFFT_EDGE_AUTO ? (GstCufftEdge) edge
+                : entry->announces          ? GST_CUFFT_EDGE_PAD
+                                            : GST_CUFFT_EDGE_DROP;
+  entry->lead = entry->edge == GST_CUFFT_EDGE_CENTER ? size / 2
+                : entry->edge == GST_CUFFT_EDGE_PAD  ? size - MIN (size, entry->hop)
+                                                     : 0;
+  entry->extra = (gint64) entry->lead;
   return TRUE;
 }
 
@@ -219,6 +239,7 @@ gst_cufft_chunk_get_type (void)
     sizeof (Settings),
     .read_entry = read_entry,
     .make_pool = make_pool,
+    .cut = cut,
   };
   return gst_cufft_element_register (&spec);
 }

@@ -111,6 +111,12 @@ gst_cufft_element_count_input (GstCufftElement *self, guint64 *n_frames)
   return gst_cufft_entry_ask_units (&self->entry, self->sinkpad, GST_QUERY_DURATION, n_frames);
 }
 
+const GstCufftEntry *
+gst_cufft_element_entry (GstCufftElement *self)
+{
+  return &self->inlet.entry;
+}
+
 GstPad *
 gst_cufft_element_srcpad (GstCufftElement *self)
 {

@@ -25,6 +25,10 @@ typedef struct {
   /* `upstream` is the pool of the row before it, or NULL. */
   GstCufftPool *(*make_pool) (gconstpointer settings, GstCufftPool *upstream, GstCufftElement *element,
                               GError **error);
+
+  /* For an element that cuts its input into frames, and so starts a row. `entry` has the unit already. */
+  gboolean (*cut) (gconstpointer settings, GstCufftEntry *entry, GstCufftElement *element, GError **error);
+  gboolean joins; /* it wants frames that cover every sample fully */
 } GstCufftElementSpec;
 
 /* The element's type; `spec` must outlive it. */
@@ -33,6 +37,7 @@ GType gst_cufft_element_register (const GstCufftElementSpec *spec);
 /* For `describe`: the input's length in frames, if upstream knows it. */
 gboolean gst_cufft_element_count_input (GstCufftElement *element, guint64 *n_frames);
 GstPad *gst_cufft_element_srcpad (GstCufftElement *element);
+const GstCufftEntry *gst_cufft_element_entry (GstCufftElement *element);
 
 /* For GstCufftProperty.read. */
 void gst_cufft_element_read_stats (gpointer element, GValue *value);

@@ -2,9 +2,7 @@
 #include "elements/element.h"
 #include "elements/elements.h"
 #include "elements/transform.h"
-#include "formats/values.h"
 #include "tensor/spectrum.h"
-#include "tensor/window.h"
 
 typedef struct {
   gchar *axes, *size, *window, *detrend, *norm, *precision;
@@ -35,31 +33,6 @@ static const GstCufftProperty properties[] = {
 
 enum { PRECISION_AUTO, PRECISION_HALF, PRECISION_SINGLE, PRECISION_DOUBLE };
 
-static gdouble *
-read_window (const gchar *window, gsize size, GError **error)
-{
-  GstCufftValues file;
-  gsize n_values = 1, longest = 1;
-
-  if (gst_cufft_window_is_named (window) ||
-      (!strpbrk (window, "./") && !g_file_test (window, G_FILE_TEST_EXISTS)))
-    return gst_cufft_window_new (window, size, FALSE, error);
-  if (!gst_cufft_values_load (&file, window, error)) {
-    g_prefix_error (error, "window=%s: ", window);
-    return NULL;
-  }
-  for (guint a = 0; a < file.rank; a++) {
-    n_values *= file.shape[a];
-    longest = MAX (longest, file.shape[a]);
-  }
-  if (n_values == size && longest == size && !file.is_complex)
-    return file.data;
-  g_free (file.data);
-  gst_cufft_refuse (error, "window=%s holds %zu %s values, but it must be one row of %zu real ones", window,
-                    n_values, file.is_complex ? "complex" : "real", size);
-  return NULL;
-}
-
 /* Weights the `size` samples of `axis`, and notes the window's sums in the output's axis. */
 static gboolean
 add_window (GstCufftStage *stage, guint axis, gsize size, const gchar *window, GError **error)
@@ -70,9 +43,11 @@ add_window (GstCufftStage *stage, guint axis, gsize size, const gchar *window, G
   spectrum->window_sum = spectrum->window_energy = (gdouble) size;
   if (!g_ascii_strcasecmp (window, "none"))
     return TRUE;
-  gdouble *weights = read_window (window, size, error);
+  gdouble *weights = gst_cufft_transform_window (window, size, error);
   if (!weights)
     return FALSE;
+  if (stage->out->framing.size && g_str_equal (stage->in->axes[axis].name, "t"))
+    stage->out->framing.window = g_intern_string (window);
   for (gsize i = 0; i < size; i++) {
     sum += weights[i];
     energy += weights[i] * weights[i];
@@ -117,6 +92,8 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
         &stage->out->axes[a],
         (GstCufftSpectrum){ length, onesided, settings->shift && !onesided, .norm = norm,
                             .center = g_str_equal (axis->name, "t") ? in->center_frequency : 0 });
+    if (length < axis->size && g_str_equal (axis->name, "t"))
+      stage->out->framing = (GstCufftFraming){ 0 };
     gst_cufft_transform_take (stage, a, axis->size, 0, MIN (axis->size, length));
   }
   if (!gst_cufft_info_check (stage->out, error))

@@ -1,38 +1,18 @@
 /* An element's input side where a row starts: it cuts the input into frames, gathers them into chunks, and
- * keeps their indices and times. Only the streaming thread calls it. A *unit* is a frame of the input. */
+ * keeps their indices and times. Only the streaming thread calls it. */
 #pragma once
 
+#include "elements/entry.h"
 #include "elements/link.h"
 #include "engine/gather.h"
-
-#include <gst/video/video.h>
-
-typedef enum {
-  GST_CUFFT_EDGE_AUTO,
-  GST_CUFFT_EDGE_DROP,
-  GST_CUFFT_EDGE_CENTER,
-  GST_CUFFT_EDGE_PAD
-} GstCufftEdge;
-#define GST_CUFFT_EDGES "auto|drop|center|pad"
-
-/* What the input is, and how to cut it. */
-typedef struct {
-  GstCufftInfo *unit; /* owned */
-  gboolean is_bytes;  /* upstream counts bytes, not units */
-  gboolean is_interleaved;
-  guint64 skip_bytes;
-  GstVideoInfo video; /* its size is 0 unless the buffers are pictures */
-  gssize size;        /* units a frame; 0 keeps them as they are, and -1 takes all */
-  gsize hop;
-  GstCufftEdge edge;
-} GstCufftEntry;
 
 typedef struct {
   GstCufftEntry entry;
   GstCufftRow *row; /* what makes frames of the chunks; with size -1, NULL until the end */
   GstCufftGather gather;
-  GstSegment segment; /* the input's; set by the caller */
-  guint64 n_frames;   /* cut since the start */
+  GstSegment segment;  /* the input's; set by the caller */
+  guint64 n_frames;    /* cut since the start */
+  guint64 n_announced; /* the outputs of this run, if upstream has said so; set by the caller */
 
   /* Private. A run is the input between two discontinuities. */
   gboolean is_running, is_padded, was_flushed, has_origin;
@@ -65,15 +45,5 @@ gboolean gst_cufft_inlet_pop (GstCufftInlet *inlet, GstCufftChunk *chunk, GstCuf
 /* Drops all input, as before a seek. */
 void gst_cufft_inlet_flush (GstCufftInlet *inlet);
 
-/* Sets the error for a stream that ended after `n_bytes`, before its first frame. Returns FALSE. */
-gboolean gst_cufft_entry_refuse_short (const GstCufftEntry *entry, guint64 n_bytes, GError **error);
-
-/* The same at once, before windows and memory are made for it, if a large frame exceeds upstream's length. */
-gboolean gst_cufft_entry_check_length (const GstCufftEntry *entry, GstPad *sinkpad, GError **error);
-
-/* Upstream's POSITION or DURATION in units. Any thread may call these two, with its own copy of an entry. */
-gboolean gst_cufft_entry_ask_units (const GstCufftEntry *entry, GstPad *sinkpad, GstQueryType type,
-                                    guint64 *n_units);
-
-/* The frames that `n_units` give; at the end of the stream if `is_all`. */
-guint64 gst_cufft_entry_count_frames (const GstCufftEntry *entry, guint64 n_units, gboolean is_all);
+/* The units of the latest run. */
+guint64 gst_cufft_inlet_count_run (const GstCufftInlet *inlet);

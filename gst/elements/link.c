@@ -2,6 +2,15 @@
 #include "engine/memory.h"
 
 #define POOL_QUERY "cufft-pool"
+#define NEEDS_QUERY "cufft-needs"
+#define ANNOUNCEMENT "cufft-run-length"
+
+static gboolean
+is_question (GstQuery *query, const gchar *name)
+{
+  return GST_QUERY_TYPE (query) == GST_QUERY_CUSTOM && gst_query_get_structure (query) &&
+         gst_structure_has_name (gst_query_get_structure (query), name);
+}
 
 GstCufftTakes
 gst_cufft_link_ask_takes (GstPad *srcpad)
@@ -44,12 +53,59 @@ gst_cufft_link_ask_pool (GstPad *sinkpad)
 gboolean
 gst_cufft_link_answer_pool (GstQuery *query, GstCufftPool *pool)
 {
-  if (!pool || GST_QUERY_TYPE (query) != GST_QUERY_CUSTOM || !gst_query_get_structure (query) ||
-      !gst_structure_has_name (gst_query_get_structure (query), POOL_QUERY))
+  if (!pool || !is_question (query, POOL_QUERY))
     return FALSE;
   gst_structure_set (gst_query_writable_structure (query), "pool", G_TYPE_POINTER, gst_cufft_pool_ref (pool),
                      NULL);
   return TRUE;
+}
+
+static GstCufftNeeds
+read_needs (GstQuery *query)
+{
+  GstCufftNeeds needs = { 0 };
+
+  gst_structure_get_uint (gst_query_get_structure (query), "joining", &needs.n_joining);
+  gst_structure_get_uint (gst_query_get_structure (query), "other", &needs.n_other);
+  return needs;
+}
+
+GstCufftNeeds
+gst_cufft_link_ask_needs (GstPad *srcpad)
+{
+  g_autoptr (GstQuery) query = gst_query_new_custom (GST_QUERY_CUSTOM, gst_structure_new_empty (NEEDS_QUERY));
+
+  gst_pad_peer_query (srcpad, query);
+  return read_needs (query);
+}
+
+gboolean
+gst_cufft_link_answer_needs (GstQuery *query, GstPad *srcpad, gboolean joins)
+{
+  if (!is_question (query, NEEDS_QUERY))
+    return FALSE;
+  GstCufftNeeds before = read_needs (query),
+                added = srcpad ? gst_cufft_link_ask_needs (srcpad) : (GstCufftNeeds){ 0 };
+  if (!added.n_joining && !added.n_other)
+    added = (GstCufftNeeds){ joins != 0, !joins };
+  gst_structure_set (gst_query_writable_structure (query), "joining", G_TYPE_UINT,
+                     before.n_joining + added.n_joining, "other", G_TYPE_UINT, before.n_other + added.n_other,
+                     NULL);
+  return TRUE;
+}
+
+GstEvent *
+gst_cufft_link_announcement_new (guint64 n_samples)
+{
+  return gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
+                               gst_structure_new (ANNOUNCEMENT, "samples", G_TYPE_UINT64, n_samples, NULL));
+}
+
+gboolean
+gst_cufft_link_parse_announcement (GstEvent *event, guint64 *n_samples)
+{
+  return gst_event_has_name (event, ANNOUNCEMENT) &&
+         gst_structure_get_uint64 (gst_event_get_structure (event), "samples", n_samples);
 }
 
 GstCufftPool *

@@ -18,6 +18,22 @@ GstCufftPool *gst_cufft_link_ask_pool (GstPad *sinkpad);
 /* Answers with `pool`, and returns TRUE, if `query` is that question. */
 gboolean gst_cufft_link_answer_pool (GstQuery *query, GstCufftPool *pool);
 
+/* What the branches downstream do with frames. */
+typedef struct {
+  guint n_joining; /* end in a cufftjoin */
+  guint n_other;
+} GstCufftNeeds;
+
+GstCufftNeeds gst_cufft_link_ask_needs (GstPad *srcpad);
+
+/* If `query` is that question, adds this branch to it and returns TRUE; it goes on through `srcpad` unless
+ * that is NULL. The caller must still fail the query, or a tee would not visit its other branches. */
+gboolean gst_cufft_link_answer_needs (GstQuery *query, GstPad *srcpad, gboolean joins);
+
+/* The event that tells a cufftjoin, before the last frames of a run, how many samples the run had. */
+GstEvent *gst_cufft_link_announcement_new (guint64 n_samples);
+gboolean gst_cufft_link_parse_announcement (GstEvent *event, guint64 *n_samples);
+
 /* A pool with the default settings. */
 GstCufftPool *gst_cufft_link_default_pool (GError **error);
 
@@ -26,6 +42,7 @@ typedef struct {
   guint64 first;       /* the index of its first frame */
   GstClockTime origin; /* the time of frame 0, modulo 2^64 */
   gboolean discont;
+  guint64 n_left; /* near its run's end, the outputs still to come where a frame makes several; else 0 */
 } GstCufftMark;
 
 /* Of a buffer that one of our elements made. */

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   GstCufftJob *job;
   GstCufftMark mark;
+  gsize n_frames;
 } Pending;
 
 struct _GstCufftOutlet {
@@ -107,8 +108,13 @@ push_pending (gpointer data, gpointer user_data)
   g_autoptr (GstMemory) result = NULL;
 
   gst_cufft_job_finish (pending->job, &result, &error);
-  gsize n_frames = gst_cufft_job_count_output (pending->job);
   gst_cufft_job_unref (pending->job);
+  /* The last frame of a run may make more outputs than the run has. */
+  gsize n_frames = pending->n_frames, size_bytes = n_frames * gst_cufft_info_frame_bytes (outlet->stage->out);
+  if (result && size_bytes < result->size) {
+    g_autoptr (GstMemory) whole = result;
+    result = gst_memory_share (whole, 0, (gssize) size_bytes);
+  }
   if ((error || result) && is_open (wait_for_pushes (outlet, G_MAXUINT)))
     note_flow (outlet, error ? gst_cufft_error_post (outlet->element, error)
                              : push_frames (outlet, g_steal_pointer (&result), n_frames, pending->mark));
@@ -197,7 +203,12 @@ start_job (GstCufftOutlet *outlet, GstCufftChunk chunk, gboolean flush)
   pending->job = gst_cufft_job_start (&(GstCufftJobRequest){ row, chunk, outlet->element,
                                                              outlet->takes != GST_CUFFT_TAKES_HOST, is_inline,
                                                              outlet->carried, flush, outlet->previous });
-  pending->mark = take_mark (outlet, gst_cufft_job_count_output (pending->job));
+  pending->n_frames = gst_cufft_job_count_output (pending->job) * MAX (stage->n_outputs, 1);
+  if (outlet->next.n_left) {
+    pending->n_frames = MIN (pending->n_frames, outlet->next.n_left);
+    outlet->next.n_left -= pending->n_frames;
+  }
+  pending->mark = take_mark (outlet, pending->n_frames);
   if (stage->average) {
     g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
     outlet->previous = flush ? NULL : gst_cufft_job_ref (pending->job);
@@ -238,7 +249,7 @@ send (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk, G
   g_auto (GstCufftChunk) part = gst_cufft_chunk_slice (chunk, parent, first, n_frames);
   g_autoptr (GError) error = NULL;
 
-  if (outlet->takes == GST_CUFFT_TAKES_DEFERRED && !stage->average) {
+  if (outlet->takes == GST_CUFFT_TAKES_DEFERRED && !stage->average && !stage->n_outputs) {
     GstMemory *memory =
         gst_cufft_deferred_new (row, gst_cufft_chunk_slice (&part, row, 0, n_frames), outlet->element);
     return note_flow (outlet, push_frames (outlet, memory, n_frames, take_mark (outlet, n_frames)));
@@ -321,6 +332,7 @@ gst_cufft_outlet_push (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCuf
 
   if (!stage->average) {
     outlet->next = mark;
+    outlet->next.first *= MAX (stage->n_outputs, 1);
   } else if (!outlet->previous && stage->out->has_time) {
     /* After a discontinuity the groups start afresh, so they may be off the grid of the frames before it. */
     guint64 group = (mark.first + (guint64) stage->group_frames - 1) / (guint64) stage->group_frames;

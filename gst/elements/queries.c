@@ -52,6 +52,8 @@ gst_cufft_queries_sink (GstPad *pad, GstObject *parent, GstQuery *query)
 
   if (GST_QUERY_IS_SERIALIZED (query))
     return gst_cufft_stream_query (self, query);
+  if (gst_cufft_link_answer_needs (query, self->spec->cut ? NULL : self->srcpad, self->spec->joins))
+    return FALSE;
   if (GST_QUERY_TYPE (query) != GST_QUERY_CAPS || !self->spec->read_entry)
     return gst_pad_query_default (pad, parent, query);
   answer_entry_caps (query);
@@ -76,9 +78,12 @@ measure (GstCufftElement *self, const Snapshot *now, GstQueryType type, GstForma
     *value = (gint64) gst_cufft_info_frame_time (now->entry.unit, n_units);
     return *value >= 0;
   }
-  if (!now->stage || (format != GST_FORMAT_DEFAULT && format != GST_FORMAT_BYTES))
+  if (!now->stage || now->entry.is_announced || (format != GST_FORMAT_DEFAULT && format != GST_FORMAT_BYTES))
     return FALSE;
   guint64 n_frames = gst_cufft_entry_count_frames (&now->entry, n_units, is_all);
+  if (now->entry.n_outputs)
+    n_frames =
+        is_all ? gst_cufft_entry_count_outputs (&now->entry, n_units) : n_frames * now->entry.n_outputs;
   n_frames = gst_cufft_outlet_count_frames (now->stage, n_frames, is_all);
   *value =
       (gint64) (n_frames * (format == GST_FORMAT_BYTES ? gst_cufft_info_frame_bytes (now->stage->out) : 1));

@@ -57,6 +57,7 @@ keep_times (GstCufftInfo *out, const GstCufftPick *pick)
     out->has_time = FALSE;
     out->rate = 0;
   } else if (pick->map.list) {
+    out->framing = (GstCufftFraming){ 0 };
     out->time.size = pick->map.extent;
     gst_cufft_map_apply (&pick->map, &out->time);
     out->rate = 0;

@@ -21,7 +21,7 @@ fail (GstCufftElement *self, const GError *error)
 static gpointer
 copy_settings (GstCufftElement *self)
 {
-  gpointer settings = g_malloc (self->spec->settings_bytes);
+  gpointer settings = g_malloc (MAX (self->spec->settings_bytes, 1));
 
   gst_cufft_properties_copy (self->spec->properties, self, GST_CUFFT_ELEMENT_SETTINGS (self), settings,
                              self->spec->settings_bytes);
@@ -83,18 +83,33 @@ push_waiting (GstCufftElement *self)
   push_ready (self);
 }
 
+/* Pushes all that has come so far, so that an event or a query keeps its place. */
+static void
+drain (GstCufftElement *self)
+{
+  push_waiting (self);
+  if (is_flowing (self))
+    self->flow = gst_cufft_outlet_drain (self->outlet, FALSE);
+}
+
 static void
 end_run (GstCufftElement *self, gboolean ends_stream)
 {
   g_autoptr (GError) error = NULL;
   gboolean had_row = self->inlet.row != NULL;
 
-  if (!is_flowing (self))
+  if (!is_flowing (self) || !self->inlet.is_running)
     return;
+  if (self->inlet.entry.announces) {
+    drain (self);
+    gst_pad_push_event (self->srcpad,
+                        gst_cufft_link_announcement_new (gst_cufft_inlet_count_run (&self->inlet)));
+  }
   if (!gst_cufft_inlet_end_run (&self->inlet, ends_stream, self, &error) ||
       (!had_row && self->inlet.row && !describe (self, &error)))
     fail (self, error);
   push_ready (self);
+  self->inlet.n_announced = 0;
 }
 
 static gboolean
@@ -143,13 +158,15 @@ static gboolean
 open_inlet (GstCufftElement *self, GError **error)
 {
   g_autofree gpointer settings = copy_settings (self);
-  GstCufftEntry entry = { 0 };
-  gboolean is_read =
-      read_entry (self, settings, &entry, error) && (self->pool || open_pool (self, settings, error));
+  GstCufftEntry entry = { .axis = "t" };
+  gboolean is_read = read_entry (self, settings, &entry, error) &&
+                     (!self->spec->cut || self->spec->cut (settings, &entry, self, error)) &&
+                     (self->pool || open_pool (self, settings, error));
 
   gst_cufft_properties_clear (self->spec->properties, settings);
   if (!is_read) {
     g_clear_pointer (&entry.unit, gst_cufft_info_unref);
+    g_clear_pointer (&entry.data, g_bytes_unref);
     return FALSE;
   }
   gboolean is_open = gst_cufft_inlet_open (&self->inlet, &entry, self->pool, error);
@@ -161,7 +178,7 @@ open_inlet (GstCufftElement *self, GError **error)
 static void
 configure (GstCufftElement *self, gboolean has_new_caps)
 {
-  gboolean reopens = has_new_caps || self->spec->read_entry || !self->inlet.entry.unit;
+  gboolean reopens = has_new_caps || self->spec->cut || !self->inlet.entry.unit;
   g_autoptr (GError) error = NULL;
 
   g_atomic_int_set (&self->is_stale, FALSE);
@@ -250,7 +267,7 @@ gather (GstCufftElement *self, GstBuffer *buffer)
 static const GstCufftDeferred *
 peek_deferred (const GstCufftElement *self, GstBuffer *buffer)
 {
-  const GstCufftDeferred *deferred = self->spec->read_entry ? NULL : gst_cufft_deferred_peek (buffer);
+  const GstCufftDeferred *deferred = self->spec->cut ? NULL : gst_cufft_deferred_peek (buffer);
   const GstCufftInfo *made = deferred ? gst_cufft_chain_output (&deferred->row->chain) : NULL;
   const GstCufftInfo *said = self->inlet.entry.unit;
   gboolean fits = made && gst_cufft_format_equal (made->format, said->format) && made->rank == said->rank &&
@@ -282,15 +299,6 @@ gst_cufft_stream_chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer 
   return self->flow;
 }
 
-/* Pushes all that has come so far, so that an event or a query keeps its place. */
-static void
-drain (GstCufftElement *self)
-{
-  push_waiting (self);
-  if (is_flowing (self))
-    self->flow = gst_cufft_outlet_drain (self->outlet, FALSE);
-}
-
 static void
 take_caps (GstCufftElement *self, GstEvent *event)
 {
@@ -319,6 +327,21 @@ take_segment (GstCufftElement *self, GstEvent *event)
   publish_entry (self);
   if (ensure_configured (self))
     push_segment (self);
+}
+
+/* A run that is shorter than a frame is announced before its first buffer, while the run before may still be
+ * open. */
+static gboolean
+take_announcement (GstCufftElement *self, GstEvent *event)
+{
+  guint64 n_samples;
+
+  if (!gst_cufft_link_parse_announcement (event, &n_samples))
+    return FALSE;
+  if (self->inlet.n_announced)
+    end_run (self, FALSE);
+  self->inlet.n_announced = n_samples;
+  return TRUE;
 }
 
 /* Whether the end of the stream goes on. After a failure it does not, so that nothing downstream looks
@@ -377,6 +400,8 @@ gst_cufft_stream_event (GstPad *pad, GstObject *parent, GstEvent *event)
   default:
     if (GST_EVENT_IS_SERIALIZED (event))
       drain (self);
+    if (self->inlet.entry.is_announced && take_announcement (self, event))
+      return TRUE;
   }
   return gst_pad_event_default (pad, parent, g_steal_pointer (&owned));
 }
@@ -399,8 +424,8 @@ gst_cufft_stream_query (GstCufftElement *self, GstQuery *query)
   if (self->inlet.entry.video.size)
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   else if (self->pool)
-    gst_cufft_link_answer_allocation (
-        query, self->pool, self->spec->read_entry ? GST_CUFFT_TAKES_RESIDENT : GST_CUFFT_TAKES_DEFERRED);
+    gst_cufft_link_answer_allocation (query, self->pool,
+                                      self->spec->cut ? GST_CUFFT_TAKES_RESIDENT : GST_CUFFT_TAKES_DEFERRED);
   return TRUE;
 }
 

@@ -1,4 +1,6 @@
 #include "elements/transform.h"
+#include "formats/values.h"
+#include "tensor/window.h"
 
 static void
 choose_default (GstCufftTransformAxes *chosen, const GstCufftInfo *in, const gchar *suffix)
@@ -53,4 +55,29 @@ gst_cufft_transform_take (GstCufftStage *stage, guint axis, gsize extent, gsize 
 {
   gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_TAKE, axis,
                                             .map = gst_cufft_map_range (extent, start % extent, 1, size) });
+}
+
+gdouble *
+gst_cufft_transform_window (const gchar *window, gsize size, GError **error)
+{
+  GstCufftValues file;
+  gsize n_values = 1, longest = 1;
+
+  if (gst_cufft_window_is_named (window) ||
+      (!strpbrk (window, "./") && !g_file_test (window, G_FILE_TEST_EXISTS)))
+    return gst_cufft_window_new (window, size, FALSE, error);
+  if (!gst_cufft_values_load (&file, window, error)) {
+    g_prefix_error (error, "window=%s: ", window);
+    return NULL;
+  }
+  for (guint a = 0; a < file.rank; a++) {
+    n_values *= file.shape[a];
+    longest = MAX (longest, file.shape[a]);
+  }
+  if (n_values == size && longest == size && !file.is_complex)
+    return file.data;
+  g_free (file.data);
+  gst_cufft_refuse (error, "window=%s holds %zu %s values, but it must be one row of %zu real ones", window,
+                    n_values, file.is_complex ? "complex" : "real", size);
+  return NULL;
 }

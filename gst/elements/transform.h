@@ -17,3 +17,6 @@ gboolean gst_cufft_transform_axes (GstCufftTransformAxes *chosen, const GstCufft
 
 /* Keeps `size` of the `extent` positions along `axis`, from `start` on and round the end. */
 void gst_cufft_transform_take (GstCufftStage *stage, guint axis, gsize extent, gsize start, gsize size);
+
+/* The `size` weights of a `window` property, which is a name or a file; free them. */
+gdouble *gst_cufft_transform_window (const gchar *window, gsize size, GError **error);

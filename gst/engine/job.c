@@ -1,6 +1,8 @@
 #include "engine/job.h"
 #include "engine/slabs.h"
 
+#include <complex.h>
+
 struct _GstCufftJob {
   GstCufftTask task;
   GstCufftJobRequest request;
@@ -82,6 +84,29 @@ place_input (Work *work, guint i, GError **error)
   return queue_copy (work, work->addresses[i], source, size_bytes, error);
 }
 
+/* Whole turns fall off the top of 64 bits, so a phase is as exact after days as at the start. */
+static gboolean
+place_phases (Work *work, guint index, GError **error)
+{
+  const GstCufftStorage *storage = gst_cufft_plan_storage (work->job->program->plan, index);
+  const GstCufftChunk *chunk = &work->job->request.chunk;
+  GstMemory *memory = gst_cufft_memory_new_host (work->device, chunk->n_frames * storage->frame_bytes, error);
+
+  if (!memory)
+    return FALSE;
+  g_ptr_array_add (work->memories, memory);
+  gpointer phases = gst_cufft_memory_address (memory);
+  for (gsize f = 0; f < chunk->n_frames; f++) {
+    double complex phase =
+        cexp (I * 2 * G_PI * 0x1p-64 * (gdouble) (gint64) ((chunk->first + f) * storage->turns));
+    if (storage->frame_bytes == sizeof phase)
+      ((double complex *) phases)[f] = phase;
+    else
+      ((float complex *) phases)[f] = (float complex) phase;
+  }
+  return queue_copy (work, work->addresses[index], phases, memory->size, error);
+}
+
 static gboolean
 place_storage (Work *work, guint index, GError **error)
 {
@@ -107,7 +132,7 @@ place_storage (Work *work, guint index, GError **error)
   if (storage->kind == GST_CUFFT_STORAGE_OUTPUT)
     work->output = memory;
   work->addresses[index] = memory ? gst_cufft_memory_address (memory) : NULL;
-  return memory != NULL;
+  return memory && (storage->kind != GST_CUFFT_STORAGE_PHASES || place_phases (work, index, error));
 }
 
 static void

@@ -25,7 +25,7 @@ static void
 add_program (GstCufftRow *row, GstCufftDevice *device)
 {
   const GstCufftTarget target = { device->backend->fuses, device->handle, !device->traits.is_host,
-                                  row->slab_bytes };
+                                  row->slab_bytes, device->traits.folds };
   GstCufftPlan *plan = gst_cufft_plan_new (&row->chain, &target);
   const GstCufftProgram program = { device, plan, g_new0 (gpointer, plan->passes->len),
                                     g_new0 (GstMemory *, plan->storages->len) };
@@ -186,7 +186,8 @@ gst_cufft_row_job_frames (const GstCufftRow *row, const GstCufftChunk *chunk, gb
     n_frames = MIN (n_frames, INPUT_SLACK * traits->host_chunk_bytes / row->chain.inputs[0].step_bytes);
   if (!stays_resident && !(last && last->average))
     n_frames = MIN (n_frames, OUTPUT_SLACK * traits->host_chunk_bytes /
-                                  gst_cufft_info_frame_bytes (gst_cufft_chain_output (&row->chain)));
+                                  gst_cufft_info_frame_bytes (gst_cufft_chain_output (&row->chain)) /
+                                  (last && last->n_outputs ? last->n_outputs : 1));
   return MAX (n_frames, 1);
 }
 
@@ -200,6 +201,7 @@ gst_cufft_chunk_slice (const GstCufftChunk *chunk, const GstCufftRow *row, gsize
     slice.offsets[i] += first * row->chain.inputs[i].step_bytes;
   }
   slice.n_frames = n_frames;
+  slice.first += first;
   slice.edge_begin -= (gint64) (first * row->chain.hop);
   slice.edge_end -= (gint64) (first * row->chain.hop);
   return slice;

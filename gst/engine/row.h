@@ -33,6 +33,7 @@ typedef struct {
   GstMemory *inputs[2];
   gsize offsets[2]; /* of the first frame */
   gsize n_frames;
+  guint64 first;               /* the index of the first in the stream; see GST_CUFFT_OP_ROTATE */
   gint64 edge_begin, edge_end; /* see GST_CUFFT_STEP_EDGE */
 } GstCufftChunk;
 

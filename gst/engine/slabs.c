@@ -111,7 +111,7 @@ post_progress (const Sweep *sweep, GstProgressType type, gint percent)
 {
   g_autofree gchar *text = g_strdup_printf ("%d%% of a frame that exceeds memory-limit", percent);
 
-  if (sweep->row->working_bytes < MIN_REPORTED_BYTES)
+  if (!sweep->element || sweep->row->working_bytes < MIN_REPORTED_BYTES)
     return;
   GstMessage *message = gst_message_new_progress (sweep->element, type, "transform", text);
   gst_structure_set (gst_message_writable_structure (message), "percent", G_TYPE_INT, percent, NULL);

@@ -67,3 +67,6 @@ void gst_cufft_builder_apply_gain (GstCufftBuilder *builder, gdouble zero);
 
 /* Adds the TRANSFORM operations at the start of `ops`, and returns how many. */
 guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops);
+
+/* Adds a sum over `dims` in the load of the transform `next`, if that is one and the device can. */
+gboolean gst_cufft_builder_fold (GstCufftBuilder *builder, guint dims, const GstCufftOp *next);

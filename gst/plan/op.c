@@ -1,5 +1,7 @@
 #include "plan/op.h"
 
+#include <math.h>
+
 static void
 op_clear (gpointer data)
 {
@@ -86,6 +88,22 @@ gst_cufft_stage_drop (GstCufftStage *stage, guint axes)
       gst_cufft_info_remove_axis (stage->out, a);
 }
 
+void
+gst_cufft_stage_unframe (GstCufftStage *stage, guint axis, guint dropped, gsize n_outputs)
+{
+  GstCufftInfo *out = stage->out;
+
+  gst_cufft_stage_drop (stage, dropped | 1u << axis);
+  stage->n_outputs = n_outputs;
+  stage->time_axis = axis;
+  out->framing = (GstCufftFraming){ 0 };
+  out->time.step /= (gdouble) n_outputs;
+  /* Dividing by the hop and multiplying again must give a whole rate back. */
+  gdouble rate = out->rate * (gdouble) n_outputs;
+  if (rate > 0)
+    gst_cufft_info_set_rate (out, fabs (rate - round (rate)) <= 4 * DBL_EPSILON * rate ? round (rate) : rate);
+}
+
 GstCufftLayout
 gst_cufft_layout_dense (GstCufftInfo *info)
 {
@@ -95,6 +113,28 @@ gst_cufft_layout_dense (GstCufftInfo *info)
     layout.strides[a] = layout.step_bytes;
   layout.span_bytes = layout.step_bytes;
   return layout;
+}
+
+gboolean
+gst_cufft_layout_insert_axis (GstCufftLayout *layout, guint at, const gchar *name, gsize size, gsize stride,
+                              GError **error)
+{
+  if (!gst_cufft_info_insert_axis (layout->info, at, name, size, error))
+    return FALSE;
+  memmove (&layout->strides[at + 1], &layout->strides[at], (layout->info->rank - 1 - at) * sizeof (gsize));
+  layout->strides[at] = stride;
+  return TRUE;
+}
+
+gboolean
+gst_cufft_layout_split_axis (GstCufftLayout *layout, guint axis, const gchar *name, gsize row_size,
+                             GError **error)
+{
+  gsize n_rows = layout->info->axes[axis].size / row_size;
+
+  layout->info->axes[axis].size = row_size;
+  layout->info->framing = (GstCufftFraming){ 0 };
+  return gst_cufft_layout_insert_axis (layout, axis, name, n_rows, row_size * layout->strides[axis], error);
 }
 
 void

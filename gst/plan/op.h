@@ -11,7 +11,8 @@ typedef enum {
   GST_CUFFT_OP_AFFINE,    /* v * scale + zero */
   GST_CUFFT_OP_MULTIPLY,  /* by `table` */
   GST_CUFFT_OP_MASK,      /* zeroes where `table` is 0 */
-  GST_CUFFT_OP_EDGE,      /* zeroes the padding at a stream's ends, in frames cut along `axis` */
+  GST_CUFFT_OP_EDGE,      /* zeroes the padding at a stream's ends, in frames that were cut along `axes` */
+  GST_CUFFT_OP_ROTATE,    /* frame k times exp (2 pi i k * turns / 2^64) */
   GST_CUFFT_OP_POWER,
   GST_CUFFT_OP_MAGNITUDE,
   GST_CUFFT_OP_DECIBEL, /* scale * log10 (v) */
@@ -33,6 +34,7 @@ typedef struct {
   gsize length;
   gboolean inverse, real;
   gdouble scale, zero;
+  guint64 turns;
   const GstCufftStage *stage; /* set by the planner */
 } GstCufftOp;
 
@@ -52,6 +54,11 @@ struct _GstCufftStage {
    * too, through that stage. */
   GstCufftMap frames;
   GstCufftStage *zeroed;
+
+  /* If not 0, each frame becomes this many output frames: the positions along input axis `time_axis`. Such a
+   * stage ends its chain, and no axis has been dropped before it. */
+  gsize n_outputs;
+  guint time_axis;
 
   gsize clips; /* atomic: the values that STORE has saturated */
 };
@@ -75,6 +82,10 @@ void gst_cufft_stage_compute (GstCufftStage *stage, gboolean is_double, gboolean
 /* Removes these input axes from the output. Once a stage, after its last use of the output's axes. */
 void gst_cufft_stage_drop (GstCufftStage *stage, guint axes);
 
+/* Makes the `n_outputs` positions along input axis `axis` frames of the output. In place of
+ * gst_cufft_stage_drop(), which it calls with `axis` and `dropped`. */
+void gst_cufft_stage_unframe (GstCufftStage *stage, guint axis, guint dropped, gsize n_outputs);
+
 /* An array that owns its operations. */
 GArray *gst_cufft_ops_new (void);
 
@@ -86,13 +97,21 @@ typedef struct {
   gsize span_bytes; /* from a frame's first byte to past its last */
 } GstCufftLayout;
 
+/* Adds an axis before axis `at`. The layout's info must not be shared yet. */
+gboolean gst_cufft_layout_insert_axis (GstCufftLayout *layout, guint at, const gchar *name, gsize size,
+                                       gsize stride, GError **error);
+
+/* Reads `axis` as rows of `row_size`, which become a new axis `name` in front of it. */
+gboolean gst_cufft_layout_split_axis (GstCufftLayout *layout, guint axis, const gchar *name, gsize row_size,
+                                      GError **error);
+
 /* Frames in C order, one behind the other. The layout borrows `info`. */
 GstCufftLayout gst_cufft_layout_dense (GstCufftInfo *info);
 
 typedef struct {
   GstCufftLayout inputs[2]; /* the second only with `combine`, and then both are dense */
   GstCufftCombine combine;
-  gsize hop; /* positions from one frame to the next along the axis of an EDGE operation */
+  gsize hop; /* from one frame to the next, in the units in which an EDGE operation counts */
   GPtrArray *stages;
 } GstCufftChain;
 

@@ -38,7 +38,7 @@ hoist (GArray *ops, GstCufftOp take)
       gst_cufft_map_clear (&take.map);
       return;
     }
-    if ((is_along && before->kind == GST_CUFFT_OP_EDGE) || before->axes & 1u << take.axis)
+    if (before->axes & 1u << take.axis)
       break;
     if (before->table.values)
       gst_cufft_table_take (&before->table, take.axis, &take.map);

@@ -37,7 +37,8 @@ typedef struct {
   guint list_slot;   /* with load.list, the slot that holds the list on the device */
   gsize length;      /* of the transform, in samples of the signal; a half spectrum has length / 2 + 1 */
   GstCufftMap store; /* never a list */
-  gboolean summed;   /* in a SUM pass; the output has one position here */
+  gboolean
+      summed; /* in a SUM pass, or before the transform of a MAP pass; the output has one position here */
 } GstCufftDim;
 
 /* Between two transforms the values are complex, and only AFFINE, MULTIPLY and MASK occur. */

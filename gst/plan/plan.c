@@ -81,6 +81,30 @@ add_sum (GstCufftBuilder *builder, guint dims)
   gst_cufft_builder_open (builder, (GstCufftInput){ totals, 0, 1 }, builder->open.rank, sizes);
 }
 
+/* The open pass still reads the source, whose strides say how far apart in the stream its positions are. */
+static void
+add_edge (GstCufftBuilder *builder, guint dims, gsize hop)
+{
+  const gssize *strides = builder->open.inputs[0].array.strides;
+  GstCufftStep step = { GST_CUFFT_STEP_EDGE };
+
+  for (guint d = 0; d < builder->open.rank; d++)
+    if (d == 0 || dims & 1u << d)
+      step.operand.strides[d] = strides[d] / (strides[0] / (gssize) hop);
+  gst_cufft_builder_step (builder, step);
+}
+
+static void
+add_rotate (GstCufftBuilder *builder, guint64 turns)
+{
+  const GstCufftPlace place = { gst_cufft_format_float (builder->open.is_double, TRUE) };
+  const GstCufftArray phases = gst_cufft_builder_scratch (builder, place, 1, NULL);
+
+  gst_cufft_plan_storage (builder->plan, phases.slot)->kind = GST_CUFFT_STORAGE_PHASES;
+  gst_cufft_plan_storage (builder->plan, phases.slot)->turns = turns;
+  gst_cufft_builder_step (builder, (GstCufftStep){ GST_CUFFT_STEP_MULTIPLY, .operand = phases });
+}
+
 static void
 add_average (GstCufftBuilder *builder, const GstCufftOp *op)
 {
@@ -149,8 +173,10 @@ add_op (GstCufftBuilder *builder, const GstCufftOp *op, const GstCufftChain *cha
         builder, op->kind == GST_CUFFT_OP_MASK ? GST_CUFFT_STEP_MASK : GST_CUFFT_STEP_MULTIPLY, &op->table);
     break;
   case GST_CUFFT_OP_EDGE:
-    gst_cufft_builder_step (builder,
-                            (GstCufftStep){ GST_CUFFT_STEP_EDGE, .dim = op->axis, .period = chain->hop });
+    add_edge (builder, op->axes, chain->hop);
+    break;
+  case GST_CUFFT_OP_ROTATE:
+    add_rotate (builder, op->turns);
     break;
   case GST_CUFFT_OP_POWER:
   case GST_CUFFT_OP_MAGNITUDE: {
@@ -178,11 +204,15 @@ add_op (GstCufftBuilder *builder, const GstCufftOp *op, const GstCufftChain *cha
 
 /* Leaves the result dense in the output's format. An array that lies so already becomes the output itself. */
 static void
-add_output (GstCufftBuilder *builder, GstCufftFormat format)
+add_output (GstCufftBuilder *builder, const GstCufftChain *chain)
 {
+  const GstCufftStage *last = gst_cufft_chain_last (chain);
+  const GstCufftPlace place = { gst_cufft_chain_output (chain)->format,
+                                last && last->n_outputs ? ~(2u << last->time_axis) : 0 };
+
   gst_cufft_builder_apply_gain (builder, 0);
-  if (!gst_cufft_builder_is_stored (builder, (GstCufftPlace){ format }))
-    gst_cufft_builder_store (builder, (GstCufftPlace){ format });
+  if (!gst_cufft_builder_is_stored (builder, place))
+    gst_cufft_builder_store (builder, place);
   if (builder->plan->passes->len)
     gst_cufft_plan_storage (builder->plan, builder->open.inputs[0].array.slot)->kind =
         GST_CUFFT_STORAGE_OUTPUT;
@@ -200,12 +230,15 @@ gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target)
     const GstCufftOp *op = &g_array_index (ops, GstCufftOp, i);
     if (op->kind == GST_CUFFT_OP_TRANSFORM) {
       i += gst_cufft_builder_transforms (&builder, op, ops->len - i);
+    } else if (op->kind == GST_CUFFT_OP_SUM && i + 1 < ops->len &&
+               gst_cufft_builder_fold (&builder, op->axes, op + 1)) {
+      i += 2;
     } else {
       add_op (&builder, op, chain);
       i++;
     }
   }
-  add_output (&builder, gst_cufft_chain_output (chain)->format);
+  add_output (&builder, chain);
   gst_cufft_builder_finish (&builder);
   return builder.plan;
 }

@@ -9,6 +9,7 @@ typedef enum {
   GST_CUFFT_STORAGE_CONSTANT, /* `bytes` */
   GST_CUFFT_STORAGE_SCRATCH,  /* `frame_bytes` for each frame */
   GST_CUFFT_STORAGE_PARTIALS, /* `frame_bytes` for each run of an average */
+  GST_CUFFT_STORAGE_PHASES,   /* a complex float of `frame_bytes` for each frame; see GST_CUFFT_OP_ROTATE */
 } GstCufftStorageKind;
 
 /* Memory that passes read and write. */
@@ -16,6 +17,7 @@ typedef struct {
   GstCufftStorageKind kind;
   gsize frame_bytes;
   GBytes *bytes;
+  guint64 turns;
 } GstCufftStorage;
 
 typedef struct {
@@ -42,6 +44,7 @@ typedef struct {
    * transforms share a pass, with no step between them, while a tile fits in one, and `fuses` is not asked.
    */
   gsize slab_bytes;
+  gboolean folds; /* see GstCufftTraits */
 } GstCufftTarget;
 
 /* The chain must outlive the plan. */

@@ -16,10 +16,6 @@ crop (GstCufftPass *pass, GstCufftLaunch *launch, guint d, gsize origin, gsize s
       step->period = 0;
     if (step->kind == GST_CUFFT_STEP_TWIDDLE && (d == step->dim || d == step->dim + 1))
       launch->origin[d - step->dim] = (gint64) origin;
-    if (step->kind == GST_CUFFT_STEP_EDGE && d == step->dim) {
-      launch->edge_begin -= (gint64) origin;
-      launch->edge_end -= (gint64) origin;
-    }
   }
 }
 

@@ -349,3 +349,19 @@ gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, g
   add_one (builder, ops);
   return 1;
 }
+
+gboolean
+gst_cufft_builder_fold (GstCufftBuilder *builder, guint dims, const GstCufftOp *next)
+{
+  if (next->kind != GST_CUFFT_OP_TRANSFORM || next->inverse || !dims || dims & (dims - 1) ||
+      !builder->target->folds || builder->target->slab_bytes || gst_cufft_pass_transformed (&builder->open))
+    return FALSE;
+  GstCufftDim *dim = &builder->open.dims[g_bit_nth_lsf (dims, -1)];
+  dim->summed = TRUE;
+  dim->store = gst_cufft_map_all (1);
+  if (try_fused (builder, next))
+    return TRUE;
+  dim->summed = FALSE;
+  dim->store = gst_cufft_map_all (dim->length);
+  return FALSE;
+}

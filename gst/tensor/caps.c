@@ -35,6 +35,10 @@ static const Field info_fields[] = {
   { "signal", FLAG, INFO (is_signal) },
   { "spectrum-gain", NUMBER, INFO (dropped_gains[0]) },
   { "density-gain", NUMBER, INFO (dropped_gains[1]) },
+  { "frame-size", COUNT, INFO (framing.size) },
+  { "frame-hop", COUNT, INFO (framing.hop) },
+  { "frame-lead", COUNT, INFO (framing.lead) },
+  { "frame-window", WORD, INFO (framing.window) },
   { "center-frequency", NUMBER, INFO (center_frequency) },
   { NULL },
 };

@@ -144,6 +144,7 @@ gst_cufft_info_keep_every (GstCufftInfo *info, guint64 first, guint64 every)
 {
   GstCufftAxis *time = &info->time;
 
+  info->framing = (GstCufftFraming){ 0 };
   info->rate /= (gdouble) every;
   time->start += (gdouble) first * time->step;
   time->step = info->rate > 0 ? 1 / info->rate : time->step * (gdouble) every;

@@ -36,6 +36,13 @@ typedef struct {
   GstCufftSpectrum spectrum;
 } GstCufftAxis;
 
+/* How frames were cut from a stream, for cufftjoin to undo. */
+typedef struct {
+  gsize size; /* 0 if they were not, or cannot be joined any more */
+  gsize hop, lead;
+  const gchar *window; /* as cufft was given it, or NULL */
+} GstCufftFraming;
+
 typedef struct {
   GstCufftFormat format;
   gdouble zero, scale; /* a stored x means (x - zero) * scale */
@@ -47,6 +54,7 @@ typedef struct {
   gdouble rate;      /* frames a second; 0 if unknown */
   /* The coordinates of frame 0, 1, ... With a rate, `step` is its reciprocal. `size` counts only `coords`. */
   GstCufftAxis time;
+  GstCufftFraming framing;
 
   /* What the spectrum axes that have been dropped add to a power's scale, by GstCufftScaling; else 1. */
   gdouble dropped_gains[2];

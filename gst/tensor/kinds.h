@@ -51,10 +51,11 @@ typedef enum {
   GST_CUFFT_STEP_MULTIPLY, /* v * operand, which makes v complex if the operand is */
   GST_CUFFT_STEP_SUBTRACT, /* v - operand, which is complex if v is */
   GST_CUFFT_STEP_MASK,     /* 0 where the real operand is 0, whatever v is; else v */
-  GST_CUFFT_STEP_EDGE,     /* v if edge_begin <= frame * period + the position on `dim` < edge_end; else 0 */
-  GST_CUFFT_STEP_TWIDDLE,  /* v * exp (-+2 pi i a b / period), + if `inverse`, where a and b are the positions
-                            * on `dim` and `dim` + 1, plus the launch's origin[0] and origin[1] */
-  GST_CUFFT_STEP_POWER,    /* |v|^2, real */
+  GST_CUFFT_STEP_EDGE, /* v if edge_begin <= i < edge_end, else 0; i is counted as an offset into the operand,
+                          which has no memory */
+  GST_CUFFT_STEP_TWIDDLE, /* v * exp (-+2 pi i a b / period), + if `inverse`, where a and b are the positions
+                           * on `dim` and `dim` + 1, plus the launch's origin[0] and origin[1] */
+  GST_CUFFT_STEP_POWER,   /* |v|^2, real */
   GST_CUFFT_STEP_MAGNITUDE, /* |v|, real */
   GST_CUFFT_STEP_DECIBEL,   /* gst_cufft_decibel (v, scale) of real v */
 } GstCufftStepKind;

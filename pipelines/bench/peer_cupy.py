@@ -13,10 +13,11 @@ import cupyx
 import numpy as np
 from cupy.lib.stride_tricks import as_strided
 from timing import Timer, median_seconds, on_device
-from workloads import hann, noise
+from workloads import hann, noise, prototype
 
 fft, kernel = cp.fft, cp.ElementwiseKernel
 HANN = {size: cp.asarray(hann(size)) for size in (1024, 4096)}
+PROTOTYPE = cp.asarray(prototype())
 CHUNK_BYTES = 64 << 20
 
 unpack = kernel(
@@ -30,6 +31,12 @@ weigh = kernel("int16 x, float32 w", "float32 y", "y = x * w")
 centre = kernel("uint8 x", "float32 y", "y = (x - 128.0f) / 128")
 pack = kernel("float32 x", "int8 y", "y = (signed char)fminf(127, fmaxf(-128, rintf(x * 0.1f)))")
 pair = kernel("float32 a, float32 b", "complex64 z", "z = complex<float>(a, b)")
+fold = kernel(
+    "raw int16 x, raw float32 h",
+    "complex64 z",
+    "complex<float> s = 0; for (int p = 0; p < 8; p++) { short v = x[i + p * 4096];"
+    "s += complex<float>((signed char)v, v >> 8) * h[p * 4096 + i % 4096]; } z = s",
+)
 # One thread a bin, so that loads coalesce: several times faster than the generic reduction.
 mean_power = kernel(
     "raw complex64 z, int32 n",
@@ -48,6 +55,15 @@ def frames(x: Any, size: int, hop: int) -> Any:
     return as_strided(x, ((x.size - size) // hop + 1, size), (hop * x.itemsize, x.itemsize))
 
 
+def pfb(x: Any) -> Any:
+    z = fft.fft(fold(x.ravel().view("i2"), PROTOTYPE, cp.empty((65536, 4096), "c8")))
+    return mean_power(z, 256, cp.empty((256, 4096), "f4"))
+
+
+def fir(x: Any, h: Any) -> Any:
+    return fft.ifft(fft.fft(frames(x, 8192, 7168)) * fft.fft(h, 8192), norm="forward")[:, 1024:].ravel()
+
+
 def pad2d(a: Any, b: Any) -> Any:
     z = cp.zeros((len(a), 1024, 1024), "c8")
     pair(a, b, z[:, :512, :512])
@@ -57,6 +73,8 @@ def pad2d(a: Any, b: Any) -> Any:
 JOBS: dict[str, Callable[..., Any]] = {
     "psd": psd,
     "stft": lambda x: decibel(fft.rfft(weigh(frames(x, 1024, 256), HANN[1024]))),
+    "pfb": pfb,
+    "fir": fir,
     "u8fft": lambda x: pack(fft.rfft(centre(x.reshape(-1, 1 << 18))).view("f4")),
     "pad2d": pad2d,
     "fft2": lambda x: fft.fft2(x) if x.dtype.kind == "c" else fft.rfft2(x),

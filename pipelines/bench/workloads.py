@@ -44,6 +44,12 @@ def hann(size: int, real: type = np.float32) -> Array:
     return signal.get_window("hann", size).astype(real)
 
 
+@cache
+def prototype() -> Array:
+    """The channeliser's taps, a row for each of the frames that it folds."""
+    return signal.firwin(8 * 4096, 1 / 4096, window="hann").reshape(8, 4096).astype(np.float32)
+
+
 def complex_type(real: type) -> type:
     return np.complex64 if real is np.float32 else np.complex128
 
@@ -78,6 +84,22 @@ def stft(real: type, x: Array) -> Array:
     power = z.real**2 + z.imag**2
     power[:, 1:-1] *= 2
     return 10 * np.log10(np.maximum(power, np.finfo(np.float32).tiny))
+
+
+def pfb(real: type, x: Array) -> Array:
+    """`x` holds whole averages, but the last has no samples for its last seven frames."""
+    rows = x.reshape(-1, 4096, 2).astype(real).view(complex_type(real))[..., 0]
+    taps = (prototype() / 128).astype(real)
+    n_frames = len(rows) - 7
+    z = fft.fft(sum(rows[p : p + n_frames] * taps[p] for p in range(8)), overwrite_x=True)
+    power = z.real**2 + z.imag**2
+    return np.array([power[first : first + 256].mean(0) for first in range(0, n_frames, 256)])
+
+
+def fir(real: type, x: Array, taps: Array) -> Array:
+    """Up to the end of `x`, but without the start, which depends on what came before."""
+    full = signal.oaconvolve(widen(x, real), widen(taps, real))
+    return full[len(taps) - 1 : len(x) + (len(taps) - 1) // 2]
 
 
 def u8fft(real: type, x: Array) -> Array:
@@ -164,11 +186,15 @@ def batch(sample_format: str, n_frames: int, shape: tuple[int, int]) -> Workload
 
 STFT = "cufftchunk size=1024 hop=256 ! cufft window=hann ! cufftpower db=true"
 U8FFT = "cufftchunk size=262144 ! cufft ! cufftconvert format=cs8 scale=0.1"
+PFB = "cufftchannelize channels=4096 taps=8 ! cufftpower average=256"
+FIR = "cufftfilter taps={operand}"
 CONV2D = "cufft ! cufftmultiply by={operand} ! cuifft"
 
 MAIN = [
     Workload("psd", "cu8", (), PSD, psd, 1 << 28, 400, 550, PSD_SAMPLES),
     Workload("stft", "s16", (), STFT, stft, 1 << 27, 140, 200, 1024, compare_decibels),
+    Workload("pfb", "cs8", (), PFB, pfb, (65536 + 7) * 4096, 200, 300, 256 * 4096),
+    Workload("fir", "cf32", (), FIR, fir, 18725 * 7168 + 1024, 110, 150, 8192, operand_shape=(1025,)),
     Workload("u8fft", "u8", (), U8FFT, u8fft, 1 << 28, 145, 180, 1 << 18, compare_integers),
     Workload("pad2d", "f32", (512, 512), "cufft size=1024x1024", pad2d, 128, 38, 60, n_inputs=2),
     Workload("batch2d", "cf32", (256, 64), "cufft", fft2, 4480, 150, 170),
