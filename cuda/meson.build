@@ -11,8 +11,11 @@ endif
 
 embedded_sources = custom_target('embedded-kernels',
   input: files(
+    '../gst/tensor/align.h',
     '../gst/tensor/kinds.h',
     '../gst/tensor/sample.h',
+    '../gst/tensor/shifts.h',
+    'kernels/align.cu',
     'kernels/fft.cuh',
     'kernels/map.cu',
     'kernels/merge.cu',

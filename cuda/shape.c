@@ -243,6 +243,9 @@ gst_cufft_shape_choose (GstCufftShape *shape, const GstCufftPass *pass, const Gs
     choose_sum (shape, pass);
   } else if (pass->kind == GST_CUFFT_PASS_MERGE) {
     *shape = (GstCufftShape){ "merge.cu", MAX_THREADS };
+  } else if (pass->kind == GST_CUFFT_PASS_ALIGN) {
+    gboolean is_large = gst_cufft_align_size (pass->align) > 32 * MAX_THREADS;
+    *shape = (GstCufftShape){ "align.cu", is_large ? MAX_THREADS / 2 : GOOD_THREADS, .lines = 1 };
   } else if (pass->kind == GST_CUFFT_PASS_BARE) {
     *shape =
         (GstCufftShape){ real && real->inverse ? "mirror.cu" : NULL, GOOD_THREADS, .lines = GOOD_THREADS };

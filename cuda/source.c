@@ -132,6 +132,17 @@ is_small (const GstCufftPass *pass)
   return n_positions * 16 < 0x1p30 && largest < 1 << 30 && pass->output.strides[0] < 1 << 30;
 }
 
+static void
+write_align (GString *text, const GstCufftAlign *align)
+{
+  g_string_append_printf (
+      text,
+      "#include \"align.h\"\nconstexpr GstCufftAlign ALIGN = { (GstCufftAlignTask) %d, %d, %d, "
+      "{ %lld, %lld, %lld }, { %lld, %lld, %lld }, %lld, %lld };\n",
+      align->task, align->n_axes, align->is_real, align->lengths[0], align->lengths[1], align->lengths[2],
+      align->lags[0], align->lags[1], align->lags[2], align->max_shift, align->upsample);
+}
+
 gchar *
 gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape)
 {
@@ -161,6 +172,8 @@ gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape)
                           shape->threads, shape->min_blocks, shape->points, shape->lines,
                           shape->lines_first != 0, shape->halves != 0, shape->holds_twiddles != 0,
                           shape->prefetches != 0, shape->buffers);
+  if (pass->kind == GST_CUFFT_PASS_ALIGN)
+    write_align (text, &pass->align);
   if (shape->kernel)
     g_string_append_printf (text, "#include \"%s\"\n", shape->kernel);
   return g_string_free (text, FALSE);

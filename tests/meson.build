@@ -25,6 +25,7 @@ test_programs = {
 
 # Files of unittest cases, which may import NumPy, SciPy, xarray, netCDF4 and mrcfile.
 test_scripts = [
+  'files/align.py',
   'files/arrays.py',
   'files/datasets.py',
   'files/filters.py',

@@ -85,9 +85,12 @@ cpu_launch (G_GNUC_UNUSED gpointer stream, gpointer data, const GstCufftLaunch *
 {
   GstCufftKernel *kernel = data;
 
-  if (kernel->pass->kind != GST_CUFFT_PASS_MERGE)
+  if (kernel->pass->kind == GST_CUFFT_PASS_MERGE)
+    gst_cufft_kernel_merge (kernel, launch);
+  else if (kernel->pass->kind == GST_CUFFT_PASS_ALIGN)
+    kernel->loops->align (kernel->pass, launch);
+  else
     return gst_cufft_kernel_launch (kernel, launch, error);
-  gst_cufft_kernel_merge (kernel, launch);
   return TRUE;
 }
 

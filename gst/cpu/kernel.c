@@ -424,7 +424,7 @@ gst_cufft_kernel_new (const GstCufftPass *pass, const GstCufftLoops *loops, GErr
     .scratch_bytes = (GST_CUFFT_N_STRIPS + pass->n_steps) * GST_CUFFT_STRIP_BYTES,
     .is_measured = TRUE,
   };
-  if (pass->kind == GST_CUFFT_PASS_MERGE)
+  if (pass->kind == GST_CUFFT_PASS_MERGE || pass->kind == GST_CUFFT_PASS_ALIGN)
     return g_steal_pointer (&kernel);
 
   for (guint s = 0; s < pass->n_steps; s++) {

@@ -351,5 +351,6 @@ const GstCufftLoops VARIANT (gst_cufft_loops) = {
   .finish = finish,
   .roots = roots,
   .twiddles = twiddles,
+  .align = VARIANT (gst_cufft_align),
 };
 /* clang-format on */

@@ -43,6 +43,9 @@ typedef struct {
    * number, then those of the rest. */
   void (*twiddles) (gpointer to, gsize n, gconstpointer roots, guint bits, gsize first, gsize step,
                     gsize period);
+
+  /* Runs an ALIGN pass, on all cores. */
+  void (*align) (const GstCufftPass *pass, const GstCufftLaunch *launch);
 } GstCufftLoops;
 
 extern const GstCufftLoops gst_cufft_loops_plain_single, gst_cufft_loops_plain_double;
@@ -52,4 +55,5 @@ extern const GstCufftLoops gst_cufft_loops_avx2_single, gst_cufft_loops_avx2_dou
 /* The name that a table has in the precision and instruction set that are being compiled. */
 #define VARIANT(name) G_PASTE (name##_, GST_CUFFT_VARIANT)
 extern const GstCufftTransforms VARIANT (gst_cufft_transforms);
+void VARIANT (gst_cufft_align) (const GstCufftPass *pass, const GstCufftLaunch *launch);
 #endif

@@ -8,12 +8,13 @@ cpu_loops = []
 foreach set_name, set_flags : instruction_sets
   foreach precision, is_double : {'single': 0, 'double': 1}
     variant = set_name + '_' + precision
-    cpu_loops += static_library('loops_' + variant, 'lengthwise.c', 'loops.c', 'transform.c',
+    cpu_loops += static_library('loops_' + variant, 'align.c', 'lengthwise.c', 'loops.c', 'transform.c',
       c_args: set_flags + [
         '-DGST_CUFFT_DOUBLE=@0@'.format(is_double),
         '-DGST_CUFFT_VARIANT=' + variant,
         # Neither errno nor the exception flags are read, and keeping them would stop vectorisation.
         '-fno-math-errno', '-fno-trapping-math',
+        '-fopenmp-simd',
       ],
       dependencies: core_dep.partial_dependency(compile_args: true, includes: true),
       override_options: ['optimization=3'],

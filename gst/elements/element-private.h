@@ -19,6 +19,7 @@ struct _GstCufftElement {
   gboolean has_input;        /* a frame or a seek has come, so the stream may end */
   gboolean waits_for_chunks; /* chunks are cut by their count alone, so that a file job repeats exactly */
   GstClockID timer;
+  gpointer state; /* the spec's own, or NULL */
 
   /* Written under both that lock and the object lock, and so read under either. */
   GstCufftPool *pool;
@@ -37,6 +38,8 @@ struct _GstCufftElement {
 GstFlowReturn gst_cufft_stream_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer);
 gboolean gst_cufft_stream_event (GstPad *pad, GstObject *parent, GstEvent *event);
 gboolean gst_cufft_stream_query (GstCufftElement *self, GstQuery *query);
+/* Has the spec describe its stage again, from the next chunk on. */
+gboolean gst_cufft_stream_describe (GstCufftElement *self, GError **error);
 void gst_cufft_stream_start (GstCufftElement *self);
 void gst_cufft_stream_stop (GstCufftElement *self);
 

@@ -29,6 +29,12 @@ typedef struct {
   /* For an element that cuts its input into frames, and so starts a row. `entry` has the unit already. */
   gboolean (*cut) (gconstpointer settings, GstCufftEntry *entry, GstCufftElement *element, GError **error);
   gboolean joins; /* it wants frames that cover every sample fully */
+
+  /* Only for an element that holds on to frames. `feed` gets each chunk in the outlet's place, and hands it
+   * on. `free_state` frees the element's `state` when it stops. */
+  GstFlowReturn (*feed) (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk,
+                         GstCufftMark mark);
+  GDestroyNotify free_state;
 } GstCufftElementSpec;
 
 /* The element's type; `spec` must outlive it. */

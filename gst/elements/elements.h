@@ -14,6 +14,7 @@ GType gst_cufft_combine_get_type (void);
 GType gst_cufft_join_get_type (void);
 GType gst_cufft_filter_get_type (void);
 GType gst_cufft_channelize_get_type (void);
+GType gst_cufft_align_get_type (void);
 GType gst_cufft_file_src_get_type (void);
 GType gst_cufft_file_sink_get_type (void);
 GType gst_cufft_test_src_get_type (void);

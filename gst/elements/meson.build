@@ -1,8 +1,10 @@
 elements_sources = files(
+  'align.c',
   'channelize.c',
   'chunk.c',
   'combine.c',
   'convert.c',
+  'correlate.c',
   'element.c',
   'entry.c',
   'filesink.c',
@@ -21,6 +23,7 @@ elements_sources = files(
   'properties.c',
   'queries.c',
   'readahead.c',
+  'reference.c',
   'select.c',
   'stream.c',
   'taps.c',

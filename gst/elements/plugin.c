@@ -16,6 +16,7 @@ static const struct {
   { "cufftjoin", gst_cufft_join_get_type },
   { "cufftfilter", gst_cufft_filter_get_type },
   { "cufftchannelize", gst_cufft_channelize_get_type },
+  { "cufftalign", gst_cufft_align_get_type },
   { "cufftfilesrc", gst_cufft_file_src_get_type },
   { "cufftfilesink", gst_cufft_file_sink_get_type },
   { "cuffttestsrc", gst_cufft_test_src_get_type },

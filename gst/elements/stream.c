@@ -46,8 +46,8 @@ push_segment (GstCufftElement *self)
 }
 
 /* Sets up the output for the inlet's frames. */
-static gboolean
-describe (GstCufftElement *self, GError **error)
+gboolean
+gst_cufft_stream_describe (GstCufftElement *self, GError **error)
 {
   g_autoptr (GstCufftStage) stage = gst_cufft_stage_new (gst_cufft_chain_output (&self->inlet.row->chain));
   g_autofree gpointer settings = copy_settings (self);
@@ -63,6 +63,13 @@ describe (GstCufftElement *self, GError **error)
   return TRUE;
 }
 
+static GstFlowReturn
+feed (GstCufftElement *self, GstCufftRow *row, const GstCufftChunk *chunk, GstCufftMark mark)
+{
+  return self->spec->feed ? self->spec->feed (self, row, chunk, mark)
+                          : gst_cufft_outlet_push (self->outlet, row, chunk, mark);
+}
+
 static void
 push_ready (GstCufftElement *self)
 {
@@ -71,7 +78,7 @@ push_ready (GstCufftElement *self)
 
   while (is_flowing (self) && gst_cufft_inlet_pop (&self->inlet, &chunk, &mark)) {
     self->has_input = TRUE;
-    self->flow = gst_cufft_outlet_push (self->outlet, self->inlet.row, &chunk, mark);
+    self->flow = feed (self, self->inlet.row, &chunk, mark);
     gst_cufft_chunk_clear (&chunk);
   }
 }
@@ -106,7 +113,7 @@ end_run (GstCufftElement *self, gboolean ends_stream)
                         gst_cufft_link_announcement_new (gst_cufft_inlet_count_run (&self->inlet)));
   }
   if (!gst_cufft_inlet_end_run (&self->inlet, ends_stream, self, &error) ||
-      (!had_row && self->inlet.row && !describe (self, &error)))
+      (!had_row && self->inlet.row && !gst_cufft_stream_describe (self, &error)))
     fail (self, error);
   push_ready (self);
   self->inlet.n_announced = 0;
@@ -186,8 +193,8 @@ configure (GstCufftElement *self, gboolean has_new_caps)
     end_run (self, FALSE);
   else
     push_waiting (self);
-  if (is_flowing (self) &&
-      ((reopens && !open_inlet (self, &error)) || (self->inlet.row && !describe (self, &error))))
+  if (is_flowing (self) && ((reopens && !open_inlet (self, &error)) ||
+                            (self->inlet.row && !gst_cufft_stream_describe (self, &error))))
     fail (self, error);
 }
 
@@ -294,8 +301,8 @@ gst_cufft_stream_chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer 
   end_run (self, FALSE);
   self->has_input = TRUE;
   if (is_flowing (self))
-    self->flow = gst_cufft_outlet_push (self->outlet, deferred->row, &deferred->chunk,
-                                        gst_cufft_mark_of_buffer (owned, self->stage->in));
+    self->flow =
+        feed (self, deferred->row, &deferred->chunk, gst_cufft_mark_of_buffer (owned, self->stage->in));
   return self->flow;
 }
 
@@ -449,6 +456,7 @@ gst_cufft_stream_stop (GstCufftElement *self)
   GST_PAD_STREAM_LOCK (self->sinkpad);
   stop_timer (self);
   g_clear_pointer (&self->outlet, gst_cufft_outlet_free);
+  g_clear_pointer (&self->state, self->spec->free_state);
   gst_cufft_inlet_clear (&self->inlet);
   gst_clear_caps (&self->caps);
   gst_clear_event (&self->segment);

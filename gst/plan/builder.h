@@ -3,6 +3,13 @@
 
 #include "plan/plan.h"
 
+/* Values that a later operation comes back to. */
+typedef struct {
+  GstCufftInput input;
+  gsize sizes[GST_CUFFT_MAX_DIMS];
+  gboolean is_held;
+} GstCufftKept;
+
 typedef struct {
   GstCufftPlan *plan;
   const GstCufftTarget *target;
@@ -13,6 +20,7 @@ typedef struct {
   gdouble gain;        /* a factor still to be applied, which waits for a table to ride on */
   gdouble bound;       /* on the value's magnitude, before `gain`; infinite for float input */
   gboolean allows_half;
+  GstCufftKept kept[GST_CUFFT_N_KEPT];
 } GstCufftBuilder;
 
 /* Where a pass puts a frame. */
@@ -64,6 +72,12 @@ void gst_cufft_builder_take (GstCufftBuilder *builder, guint dim, const GstCufft
 
 /* Adds the step v * gain + zero, if it changes anything. */
 void gst_cufft_builder_apply_gain (GstCufftBuilder *builder, gdouble zero);
+
+/* Adds an operation from KEEP to ALIGN. */
+void gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *op);
+
+/* TRUE for an input of the chain, and for kept values: no pass may overwrite those. */
+gboolean gst_cufft_builder_must_preserve (const GstCufftBuilder *builder, guint storage);
 
 /* Adds the TRANSFORM operations at the start of `ops`, and returns how many. */
 guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops);

@@ -20,7 +20,23 @@ typedef enum {
   GST_CUFFT_OP_AVERAGE, /* over frames, and then in decibels if `scale` is not 0; it ends a chain */
   GST_CUFFT_OP_STORE,   /* rounds to the stage's output format */
   GST_CUFFT_OP_BEGIN,   /* the planner's own: a stage starts */
+
+  /* These have all axes in `axes`, so that no selection passes them, and the last in `axis`. */
+  GST_CUFFT_OP_KEEP,     /* remembers the values as `kept` */
+  GST_CUFFT_OP_RECALL,   /* goes on with `kept` instead */
+  GST_CUFFT_OP_SEPARATE, /* first in a chain of two inputs: keeps the first, and goes on with the second */
+  GST_CUFFT_OP_CROSS,    /* multiplies by the conjugate of `kept` */
+  GST_CUFFT_OP_SUBTRACT_FIRST, /* subtracts the first sample of each image of `align` */
+  GST_CUFFT_OP_ALIGN,          /* a pass that does `align`, with `kept` as its second input */
 } GstCufftOpKind;
+
+typedef enum {
+  GST_CUFFT_KEPT_NOTHING,
+  GST_CUFFT_KEPT_FRAMES, /* as they lie; the others are dense floats */
+  GST_CUFFT_KEPT_SPECTRUM,
+  GST_CUFFT_KEPT_SHIFTS,
+  GST_CUFFT_N_KEPT
+} GstCufftKeptName;
 
 typedef struct _GstCufftStage GstCufftStage;
 
@@ -35,6 +51,8 @@ typedef struct {
   gboolean inverse, real;
   gdouble scale, zero;
   guint64 turns;
+  GstCufftKeptName kept;
+  GstCufftAlign align;
   const GstCufftStage *stage; /* set by the planner */
 } GstCufftOp;
 

@@ -13,6 +13,7 @@
  * not transformed has load.size == length == store.size, and stores all. Transforms are not normalised. */
 #pragma once
 
+#include "tensor/align.h"
 #include "tensor/map.h"
 
 /* The sample at (i0, i1, ...) lies at launch->slots[slot] + offset + the sum of i * stride, in bytes. The
@@ -70,6 +71,8 @@ typedef enum {
    * gst_cufft_average_finish(); the total of an open one goes to carry_out. An EXPONENTIAL average runs on
    * through the groups, and always writes carry_out. With no frames, it only flushes the carry. */
   GST_CUFFT_PASS_MERGE,
+  /* Does `align` to each image. It has rank 2, with a frame's images along dimension 1, and no steps. */
+  GST_CUFFT_PASS_ALIGN,
 } GstCufftPassKind;
 
 typedef struct {
@@ -96,6 +99,7 @@ typedef struct {
    * no frames stores GST_CUFFT_AVERAGE_START. */
   GstCufftAverage average;
   gdouble gain, decibels; /* of SUM and MERGE */
+  GstCufftAlign align;
 } GstCufftPass;
 
 /* A bit for each dimension that the pass transforms. */

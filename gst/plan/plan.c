@@ -197,8 +197,11 @@ add_op (GstCufftBuilder *builder, const GstCufftOp *op, const GstCufftChain *cha
   case GST_CUFFT_OP_AVERAGE:
     add_average (builder, op);
     break;
-  default:
+  case GST_CUFFT_OP_STORE:
     add_store (builder, op->stage);
+    break;
+  default:
+    gst_cufft_builder_align (builder, op);
   }
 }
 

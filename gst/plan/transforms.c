@@ -193,7 +193,7 @@ add_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
   gboolean gives_real = ops[n_ops - 1].real && ops[n_ops - 1].inverse;
   GstCufftPlace place = { gst_cufft_format_float (pass.is_double, pass.loads_complex), dims, sizes };
   const GstCufftArray *input = &builder->open.inputs[0].array;
-  gboolean is_foreign = gst_cufft_plan_storage (builder->plan, input->slot)->kind == GST_CUFFT_STORAGE_INPUT;
+  gboolean is_foreign = gst_cufft_builder_must_preserve (builder, input->slot);
   if (!gst_cufft_builder_is_stored (builder, place) ||
       (is_foreign && (gives_real || input->strides[0] % (pass.is_double ? 16 : 8))))
     gst_cufft_builder_store (builder, place);

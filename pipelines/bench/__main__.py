@@ -33,6 +33,7 @@ GROUPS: dict[str, dict[str, Row]] = {
     "cpu": {
         "cpu-file-psd": host_rows.cpu_file_psd,
         "cpu-memory": host_rows.cpu_memory,
+        "cpu-drift": host_rows.cpu_drift,
         **{f"cpu-{workload.name}": partial(on_cpu, workload) for workload in MAIN if workload.name != "psd"},
     },
 }

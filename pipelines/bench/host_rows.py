@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from peers import Figures
 from runner import Messages, Runner, in_parallel, quote
-from scipy import fft
+from scipy import fft, ndimage
 from table import Check, Result
 from timing import median_seconds, seconds_of
 from workloads import PSD, PSD_SAMPLES, Array, compare_floats, fft2, hann, noise, psd
@@ -111,6 +111,36 @@ def cpu_memory(runner: Runner) -> Result:
         path, messages, result.check = run_psd(runner, "cpu", "cufftfilesrc", "cs8", size_bytes, 1)
         result.ours = float(messages["run"][0]["peak-resident-bytes"])
         result.notes.append(f"{result.show(result.ours)} MiB for a file of {path.stat().st_size >> 20} MiB")
+    return result
+
+
+def cpu_drift(runner: Runner) -> Result:
+    """cufftalign's defaults on noisy crops of a drifting scene. Its RMS error may not exceed the peer's."""
+    rng = np.random.default_rng(4)
+    scene = fft.fft2(ndimage.gaussian_filter(rng.standard_normal((576, 576)), 0.8))
+    drift = np.vstack([[0, 0], rng.uniform(-16, 16, (20, 2))])
+    movie = np.array([fft.ifft2(ndimage.fourier_shift(scene, d)).real[32:-32, 32:-32] for d in drift], "f4")
+    movie += 0.1 * movie.std() * rng.standard_normal(movie.shape)
+    short, long, output = (runner.folder / name for name in ("short.npy", "long.npy", "drift.npy"))
+    n_repeats = max(20 // runner.shrink, 1)
+    np.save(short, movie)
+    np.save(long, np.tile(movie, (n_repeats, 1, 1)))
+
+    def error() -> float:
+        found = np.load(output)[:, :2].reshape(-1, *drift.shape)
+        output.unlink()
+        return float(np.sqrt(np.mean((found - drift) ** 2)))
+
+    pipeline = f"cufftfilesrc location={quote(long)} ! cufftalign ! cufftfilesink location={quote(output)}"
+    result = warm_rate(runner.time("cpu", pipeline, "--runs=4"), n_repeats * movie.size, "MS/s")
+    long.unlink()
+    ours, allowed = error(), 0.01
+    result.peers = runner.peers.measure(["skimage"], "shifts", str(short), str(output), 100)
+    if output.exists():
+        allowed = error()
+        result.notes.append(f"RMS error {ours:.4f} pixels, and {allowed:.4f} by skimage")
+    result.check = Check(ours, allowed) if runner.checks else None
+    result.must = result.times_peer(5)
     return result
 
 

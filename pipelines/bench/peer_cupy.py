@@ -79,6 +79,9 @@ JOBS: dict[str, Callable[..., Any]] = {
     "pad2d": pad2d,
     "fft2": lambda x: fft.fft2(x) if x.dtype.kind == "c" else fft.rfft2(x),
     "conv2d": lambda x, h: fft.ifft2(fft.fft2(x) * h, norm="forward"),
+    "shift": lambda x, r: (
+        fft.irfft2(fft.rfft2(x) * r, norm="forward")[:, 224:289, 224:289].reshape(len(x), -1).argmax(1)
+    ),
     "ndsel": lambda x: fft.fftn(fft.fft(x[0])[..., :16], axes=(0, 1, 2)),
 }
 

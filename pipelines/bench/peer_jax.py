@@ -46,6 +46,7 @@ JOBS: dict[str, Callable[..., Any]] = {
     "pad2d": lambda a, b: fft.fft2(make_complex(a, b), (1024, 1024)),
     "fft2": lambda x: fft.fft2(x) if jnp.iscomplexobj(x) else fft.rfft2(x),
     "conv2d": lambda x, h: fft.ifft2(fft.fft2(x) * h),
+    "shift": lambda x, r: fft.irfft2(fft.rfft2(x) * r)[:, 224:289, 224:289].reshape(len(x), -1).argmax(1),
     "ndsel": lambda x: fft.fftn(fft.fft(x[0])[..., :16], axes=(0, 1, 2)),
 }
 

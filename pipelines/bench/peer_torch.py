@@ -49,6 +49,9 @@ JOBS: dict[str, Callable[..., Any]] = {
     "pad2d": lambda a, b: fft.fft2(as_complex(pad(a, b))),
     "fft2": lambda x: fft.fft2(x) if x.is_complex() else fft.rfft2(x),
     "conv2d": lambda x, h: fft.ifft2(fft.fft2(x).mul_(h), norm="forward"),
+    "shift": lambda x, r: (
+        fft.irfft2(fft.rfft2(x).mul_(r), norm="forward")[:, 224:289, 224:289].flatten(1).argmax(1)
+    ),
     "ndsel": lambda x: fft.fftn(fft.fft(x[0])[..., :16], dim=(0, 1, 2)),
 }
 release = torch.cuda.empty_cache

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-NAMES = ("cupy", "torch", "jax", "cufft", "fftw", "write", "scipy", "gnuradio")
+NAMES = ("cupy", "torch", "jax", "cufft", "fftw", "write", "scipy", "skimage", "gnuradio")
 
 # A figure for each peer and each of its ways, or the reason why there is none.
 Figures = dict[str, float | str]

@@ -122,6 +122,14 @@ def conv2d(real: type, x: Array, operand: Array) -> Array:
     return fft.ifft2(z, overwrite_x=True)
 
 
+def shift(real: type, x: Array, spectrum: Array) -> Array:
+    """The whole lags of each peak, and NaN in the place of our score, which no peer works out."""
+    lags = np.arange(-32, 33)
+    near = fft.irfft2(fft.rfft2(widen(x, real)) * spectrum.conj())[:, lags[:, None], lags]
+    rows, columns = np.divmod(near.reshape(len(x), -1).argmax(1), lags.size)
+    return np.stack([lags[rows], lags[columns], np.full(len(x), np.nan)], 1)
+
+
 def ndsel(real: type, x: Array) -> Array:
     kept = np.array([[fft.fft(widen(volume, real))[..., :16].copy() for volume in frame] for frame in x])
     return fft.fftn(kept, axes=(1, 2, 3), overwrite_x=True)
@@ -144,6 +152,11 @@ def compare_integers(got: Array, expected: Array) -> tuple[float, float]:
     """The share of values that differ, as those near a tie may, and then only by one."""
     difference = np.abs(got.astype(np.int16) - expected)
     return (float(difference.mean()) if difference.max() <= 1 else math.inf), 1e-4
+
+
+def compare_shifts(got: Array, expected: Array) -> tuple[float, float]:
+    """The largest difference in whole samples."""
+    return float(np.abs(got - expected)[~np.isnan(expected)].max()), 0.5
 
 
 @dataclass(frozen=True)
@@ -189,6 +202,7 @@ U8FFT = "cufftchunk size=262144 ! cufft ! cufftconvert format=cs8 scale=0.1"
 PFB = "cufftchannelize channels=4096 taps=8 ! cufftpower average=256"
 FIR = "cufftfilter taps={operand}"
 CONV2D = "cufft ! cufftmultiply by={operand} ! cuifft"
+SHIFT = "cufftalign reference={operand} max-shift=32 upsample=1 method=plain window=none"
 
 MAIN = [
     Workload("psd", "cu8", (), PSD, psd, 1 << 28, 400, 550, PSD_SAMPLES),
@@ -199,6 +213,9 @@ MAIN = [
     Workload("pad2d", "f32", (512, 512), "cufft size=1024x1024", pad2d, 128, 38, 60, n_inputs=2),
     Workload("batch2d", "cf32", (256, 64), "cufft", fft2, 4480, 150, 170),
     Workload("conv2d", "cf32", (64, 64), CONV2D, conv2d, 24768, 146, 170, operand_shape=(64, 64)),
+    Workload(
+        "shift", "f32", (512, 512), SHIFT, shift, 512, 56, 130, 1, compare_shifts, operand_shape=(512, 257)
+    ),
     Workload(
         "ndsel", "cf32", (64, 128, 128, 128), "cufft ! cufftselect isel=x_freq=0:16", ndsel, 1, 170, 240
     ),
