@@ -197,17 +197,18 @@ cut (gconstpointer data, GstCufftEntry *entry, GstCufftElement *element, GError 
     return gst_cufft_refuse (error, "hop and edge need frames of a given size, but size=%d", settings->size);
   entry->size = unit->has_time ? settings->size : 0;
   entry->hop = (gsize) (settings->hop ? settings->hop : MAX (settings->size, 1));
-  entry->announces = size && needs.n_joining;
-  if (edge == GST_CUFFT_EDGE_AUTO && entry->announces && needs.n_other)
+  gboolean is_joined = size && needs.n_joining;
+  if (edge == GST_CUFFT_EDGE_AUTO && is_joined && needs.n_other)
     return gst_cufft_refuse (
         error,
         "edge=auto: a branch with cufftjoin needs edge=pad, and one without would get edge=drop; set edge");
   entry->edge = edge != GST_CUFFT_EDGE_AUTO ? (GstCufftEdge) edge
-                : entry->announces          ? GST_CUFFT_EDGE_PAD
+                : is_joined                 ? GST_CUFFT_EDGE_PAD
                                             : GST_CUFFT_EDGE_DROP;
   entry->lead = entry->edge == GST_CUFFT_EDGE_CENTER ? size / 2
                 : entry->edge == GST_CUFFT_EDGE_PAD  ? size - MIN (size, entry->hop)
                                                      : 0;
+  entry->announces = is_joined && entry->edge == GST_CUFFT_EDGE_PAD;
   entry->extra = (gint64) entry->lead;
   return TRUE;
 }

@@ -336,8 +336,8 @@ take_segment (GstCufftElement *self, GstEvent *event)
     push_segment (self);
 }
 
-/* A run that is shorter than a frame is announced before its first buffer, while the run before may still be
- * open. */
+/* An announcement goes no further than the frames that it is about. A run that is shorter than a frame is
+ * announced before its first buffer, while the run before may still be open. */
 static gboolean
 take_announcement (GstCufftElement *self, GstEvent *event)
 {
@@ -347,7 +347,7 @@ take_announcement (GstCufftElement *self, GstEvent *event)
     return FALSE;
   if (self->inlet.n_announced)
     end_run (self, FALSE);
-  self->inlet.n_announced = n_samples;
+  self->inlet.n_announced = self->inlet.entry.is_announced ? n_samples : 0;
   return TRUE;
 }
 
@@ -407,7 +407,7 @@ gst_cufft_stream_event (GstPad *pad, GstObject *parent, GstEvent *event)
   default:
     if (GST_EVENT_IS_SERIALIZED (event))
       drain (self);
-    if (self->inlet.entry.is_announced && take_announcement (self, event))
+    if (self->inlet.entry.size && take_announcement (self, event))
       return TRUE;
   }
   return gst_pad_event_default (pad, parent, g_steal_pointer (&owned));

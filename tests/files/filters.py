@@ -1,5 +1,8 @@
 """cufftjoin, cufftfilter and cufftchannelize, from file to file, against SciPy."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import xarray as xr
 from launch import FileCase, noise
@@ -19,7 +22,9 @@ class Signals(FileCase):
 class Join(Signals):
     def test_a_round_trip_keeps_its_ends(self):
         x = noise(96000)
-        self.close(self.through(x, "cufftchunk size=1024 hop=256 ! cufft window=hann ! cuifft ! cufftjoin"), x)
+        self.close(
+            self.through(x, "cufftchunk size=1024 hop=256 ! cufft window=hann ! cuifft ! cufftjoin"), x
+        )
 
     def test_any_length_hop_and_chunking(self):
         for length, size, hop, frames in (1, 16, 4, 0), (100, 60, 17, 1), (999, 64, 64, 3), (64, 64, 32, 0):
@@ -27,6 +32,22 @@ class Join(Signals):
             cut = f"cufftchunk size={size} hop={hop} frames={frames}"
             row = f"{cut} ! cufft window=hamming size={2 * size} ! queue ! cuifft ! cufftjoin"
             self.close(self.through(x, row, "time,channel"), x, 1e-12)
+
+    def test_dropped_samples_stay_dropped(self):
+        x = noise(100)
+        self.close(self.through(x, "cufftchunk size=16 edge=drop ! cufft ! cuifft ! cufftjoin"), x[:96])
+
+    def test_each_side_of_a_gap_comes_back(self):
+        x = noise(1000)
+        x.tofile("in.sigmf-data")
+        captures = [
+            {"core:sample_start": start, "core:global_index": index}
+            for start, index in ((0, 0), (501, 2000), (506, 4000))
+        ]
+        meta = {"global": {"core:datatype": "rf32_le", "core:sample_rate": 1000}, "captures": captures}
+        Path("in.sigmf-meta").write_text(json.dumps(meta))
+        row = "cufftchunk size=64 hop=16 ! cufft window=hann ! cuifft ! cufftjoin"
+        self.close(self.read("in.sigmf-meta", row), x)
 
     def test_a_nan_stays_in_its_frames(self):
         x = noise(400)
@@ -102,7 +123,12 @@ class Filter(Signals):
         return np.fft.fftfreq(len(y), 1 / RATE), 20 * np.log10(np.abs(np.fft.fft(y)) + 1e-30)
 
     def test_a_designed_band_has_80_db_of_stop_band(self):
-        for low, high, dtype in (300, 3400, "f4"), (0, 1000, "f4"), (20000, 24000, "f4"), (-9000, -2000, "c8"):
+        for low, high, dtype in (
+            (300, 3400, "f4"),
+            (0, 1000, "f4"),
+            (20000, 24000, "f4"),
+            (-9000, -2000, "c8"),
+        ):
             f, gain = self.response(f"band={low}:{high}", dtype)
             f = f if dtype == "c8" else np.abs(f)
             transition = (high - low) / 10
@@ -166,7 +192,9 @@ class Channelize(Signals):
             frames = np.lib.stride_tricks.sliding_window_view(x, len(h))[::channels] * h
             folded = frames.reshape(-1, taps, channels).sum(1)
             expected = np.fft.fftshift(np.fft.fft(folded), 1) if dtype[0] == "c" else np.fft.rfft(folded)
-            self.close(self.through(x, f"cufftchannelize channels={channels} taps={taps} shift=true"), expected)
+            self.close(
+                self.through(x, f"cufftchannelize channels={channels} taps={taps} shift=true"), expected
+            )
 
     def test_leakage_two_channels_away(self):
         for offset in 0, 0.25, 0.5:
