@@ -8,6 +8,7 @@
 #define MAX_BLOCKS (1 << 30)
 #define SET_UP_THREADS 256
 #define MERGE_WIDTH 32
+#define DECAY_WIDTH 8
 
 typedef struct {
   GstCufftGpu *gpu;
@@ -163,12 +164,14 @@ gst_cufft_kernel_launch (gpointer queue, gpointer data, const GstCufftLaunch *la
   GST_CUFFT_USE_GPU (kernel->gpu);
 
   if (kernel->kind == GST_CUFFT_PASS_MERGE) {
-    n_frames = kernel->average == GST_CUFFT_AVERAGE_EXPONENTIAL ? 1 : (gsize) gst_cufft_groups_count (groups);
-    gsize narrowest = MIN (MERGE_WIDTH, (gsize) 1 << g_bit_storage (n_frames * kernel->n_lines - 1));
-    while (height * 8ll < groups.runs && height * narrowest < shape->threads)
+    gboolean decays = kernel->average == GST_CUFFT_AVERAGE_EXPONENTIAL;
+    n_frames = decays ? 1 : (gsize) gst_cufft_groups_count (groups);
+    /* A decay has only a frame's values to spread over the GPU, so its blocks are narrow and deep. */
+    gsize narrowest =
+        MIN (decays ? DECAY_WIDTH : MERGE_WIDTH, (gsize) 1 << g_bit_storage (n_frames * kernel->n_lines - 1));
+    while (height * 8ll < (decays ? groups.n_frames / 4 : groups.runs) && height * narrowest < shape->threads)
       height *= 2;
-    lines = width = (guint) MAX (
-        narrowest, kernel->average == GST_CUFFT_AVERAGE_EXPONENTIAL ? 1 : shape->threads / 4 / height);
+    lines = width = (guint) MAX (narrowest, shape->threads / 4 / height);
   }
   if (kernel->function) {
     /* A block that looks ahead takes many tiles. Otherwise the GPU deals them out better. */

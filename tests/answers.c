@@ -131,6 +131,28 @@ GST_START_TEST (one_nan_does_not_last)
 }
 GST_END_TEST
 
+/* In one long chunk, whose frames a GPU shares out among its threads. */
+GST_START_TEST (exponential_skips_long_stretches)
+{
+  enum { N = 5000, AVERAGE = 50 };
+  g_autofree gfloat *samples = checks_noise (N);
+  gdouble y = NAN;
+
+  for (guint i = 0; i < N; i++)
+    samples[i] = i < 20 || (i > 2000 && i < 2900) ? NAN : i % 7 == 0 ? INFINITY : samples[i];
+  g_autoptr (Run) run =
+      checks_process (samples, N * sizeof *samples,
+                      "cufftchunk format=f32 ! cufftpower scale=magnitude average=50 mode=exponential");
+  const gfloat *out = checks_floats (run->out, N / AVERAGE);
+  for (guint i = 0; i < N; i++) {
+    if (isfinite (samples[i]))
+      y = isnan (y) ? fabsf (samples[i]) : y + (fabsf (samples[i]) - y) / AVERAGE;
+    if (i % AVERAGE == AVERAGE - 1)
+      expect_near (out[i / AVERAGE], y, 1e-6);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (tiny_values_survive)
 {
   enum { SIZE = 256, N = 16 * SIZE, BINS = SIZE / 2 + 1 };
@@ -278,6 +300,7 @@ main (int argc, char **argv)
   suite_add (centring_moves_only_frequencies, SUITE_EACH_DEVICE);
   suite_add (i_comes_before_q, SUITE_EACH_DEVICE);
   suite_add (one_nan_does_not_last, SUITE_EACH_DEVICE);
+  suite_add (exponential_skips_long_stretches, SUITE_EACH_DEVICE);
   suite_add (tiny_values_survive, SUITE_EACH_DEVICE);
   suite_add (long_average_keeps_its_digits, SUITE_EACH_DEVICE);
   suite_add (buffer_sizes_do_not_matter, SUITE_EACH_DEVICE);
