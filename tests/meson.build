@@ -8,6 +8,7 @@ endif
 test_programs = {
   'answers': files('answers.c'),
   'devices': files('devices.c'),
+  'drift': files('drift.c'),
   'errors': files('errors.c'),
   'filesink': files('files/sink.c'),
   'filesrc': files('files/source.c'),

@@ -205,8 +205,6 @@ feed (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk, Gs
   State *state = element->state;
   g_autoptr (GError) error = NULL;
 
-  if (state->pairs)
-    return feed_pairs (element, row, chunk, mark);
   if (state->awaits_first) {
     g_autoptr (GstMemory) frame = compute (element, row, chunk, 1);
     if (!frame)
@@ -217,7 +215,8 @@ feed (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk, Gs
     if (!gst_cufft_stream_describe (element, &error))
       return gst_cufft_error_post (element, error);
   }
-  return gst_cufft_outlet_push (element->outlet, row, chunk, mark);
+  return state->pairs ? feed_pairs (element, row, chunk, mark)
+                      : gst_cufft_outlet_push (element->outlet, row, chunk, mark);
 }
 
 GType

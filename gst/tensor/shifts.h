@@ -12,7 +12,7 @@
 #define AXES GST_CUFFT_ALIGN_AXES
 #define TERMS GST_CUFFT_ALIGN_TERMS
 #define TWO_PI 6.283185307179586
-#define TEAM_FOR(i, count) for (long long i = TEAM_MEMBER; i < (count); i += TEAM_SIZE)
+#define TEAM_FOR(i, count) for (long long (i) = TEAM_MEMBER; (i) < (count); (i) += TEAM_SIZE)
 
 /* Whitening stops this far above the geometric mean of the magnitudes, which noise sets where there is any,
  * and at this share of the largest, below which a smooth image has only what the window leaks. */
