@@ -111,7 +111,13 @@ add_large (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize size_b
 {
   gsize held_bytes = gather->end - gather->begin, end = offset + size_bytes,
         seam_bytes = 2 * gather->span_bytes;
+  GstMapInfo map;
 
+  /* A deferred input runs its row now. On a lane, it could wait for memory that the lane itself holds. */
+  if (!holder && !gst_memory_map (memory, &map, GST_MAP_READ))
+    return gst_cufft_fail (error, "an input buffer cannot be read");
+  if (!holder)
+    gst_memory_unmap (memory, &map);
   if (held_bytes) {
     gsize n_started = (held_bytes - 1) / gather->step_bytes + 1;
     gsize needed_bytes = (n_started - 1) * gather->step_bytes + gather->span_bytes;
