@@ -88,8 +88,8 @@ def stft(real: type, x: Array) -> Array:
 
 def pfb(real: type, x: Array) -> Array:
     """`x` holds whole averages, but the last has no samples for its last seven frames."""
-    rows = x.reshape(-1, 4096, 2).astype(real).view(complex_type(real))[..., 0]
-    taps = (prototype() / 128).astype(real)
+    rows: Array = x.reshape(-1, 4096, 2).astype(real).view(complex_type(real))[..., 0]
+    taps: Array = (prototype() / 128).astype(real)
     n_frames = len(rows) - 7
     z = fft.fft(sum(rows[p : p + n_frames] * taps[p] for p in range(8)), overwrite_x=True)
     power = z.real**2 + z.imag**2
