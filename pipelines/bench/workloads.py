@@ -214,7 +214,7 @@ MAIN = [
     Workload("batch2d", "cf32", (256, 64), "cufft", fft2, 4480, 150, 170),
     Workload("conv2d", "cf32", (64, 64), CONV2D, conv2d, 24768, 146, 170, operand_shape=(64, 64)),
     Workload(
-        "shift", "f32", (512, 512), SHIFT, shift, 512, 56, 130, 1, compare_shifts, operand_shape=(512, 257)
+        "shift", "f32", (512, 512), SHIFT, shift, 512, 130, 200, 1, compare_shifts, operand_shape=(512, 257)
     ),
     Workload(
         "ndsel", "cf32", (64, 128, 128, 128), "cufft ! cufftselect isel=x_freq=0:16", ndsel, 1, 170, 240
