@@ -78,6 +78,8 @@ make_plan (GstCufftLibrary *library, Plan *plan, gsize batch, GError **error)
   result = result ? result
                   : cufftMakePlanMany64 (plan->handle, library->rank, library->lengths, NULL, 1, 0, NULL, 1,
                                          0, library->type, (long long) batch, &plan->work_bytes);
+  /* Planning uploads its tables on the default stream, for which ours do not wait. */
+  result = result || cuCtxSynchronize () == CUDA_SUCCESS ? result : CUFFT_INTERNAL_ERROR;
   if (result)
     cufftDestroy (plan->handle);
   plan->is_made = check (library, result, "plan", error);
