@@ -194,7 +194,8 @@ start_job (GstCufftOutlet *outlet, GstCufftChunk chunk, gboolean flush)
   gboolean is_urgent = !row->pool->latency && gst_cufft_row_input_bytes (row, 0, chunk.n_frames) <
                                                   gst_cufft_pool_lead (row->pool)->traits.host_chunk_bytes;
 
-  wait_for_pushes (outlet, row->pool->n_lanes);
+  /* A job waits behind each lane, so that none idles while this thread and the output thread wake. */
+  wait_for_pushes (outlet, 2 * row->pool->n_lanes);
   g_mutex_lock (&outlet->lock);
   gboolean is_inline = outlet->n_pending++ == 0 && (is_urgent || row->is_idle);
   g_mutex_unlock (&outlet->lock);
