@@ -3,6 +3,8 @@
 
 #include <complex.h>
 
+#define BRIEF_JOB_BYTES ((gsize) 128 << 20)
+
 struct _GstCufftJob {
   GstCufftTask task;
   GstCufftJobRequest request;
@@ -259,6 +261,14 @@ queue_work (Work *work, guint64 *clips, GError **error)
   return work->clips == clips || queue_copy (work, clips, work->clips, clips_bytes, error);
 }
 
+/* Whether the job will be over sooner than a sleeping thread would wake. */
+static gboolean
+is_brief (const GstCufftJob *job)
+{
+  return job->request.is_inline || (gst_cufft_chunk_holder (&job->request.chunk) &&
+                                    job->request.stays_resident && job->reserved_bytes <= BRIEF_JOB_BYTES);
+}
+
 static void
 run_job (GstCufftTask *task)
 {
@@ -274,7 +284,7 @@ run_job (GstCufftTask *task)
     gboolean is_queued = queue_work (&work, clips, &job->error);
     /* Also after a failure, since what was queued still uses the job's memory. */
     if (job->stream)
-      work.device->backend->finish (job->stream, job->request.is_inline, is_queued ? &job->error : NULL);
+      work.device->backend->finish (job->stream, is_brief (job), is_queued ? &job->error : NULL);
   }
   for (guint p = 0; p < plan->passes->len; p++)
     if (clips[p])
