@@ -79,10 +79,11 @@ gst_cufft_entry_make_row (const GstCufftEntry *entry, GstCufftPool *pool, gsize 
 {
   g_autoptr (GstCufftInfo) info = gst_cufft_info_copy (entry->unit);
   g_autoptr (GstCufftStage) stage = NULL;
-  GstCufftChain chain = { { gst_cufft_layout_dense (info) }, .hop = MAX (entry->hop, 1) };
+  GstCufftChain chain = { .hop = MAX (entry->hop, 1) };
   GstCufftLayout *layout = &chain.inputs[0];
   guint at = gst_cufft_info_has_channels (info) ? 1 : 0;
 
+  *layout = gst_cufft_layout_dense (info);
   if (entry->is_interleaved && at) {
     for (guint a = 1; a < info->rank; a++)
       layout->strides[a] *= info->axes[0].size;

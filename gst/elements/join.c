@@ -95,7 +95,7 @@ add_weights (GstCufftStage *stage, guint cover, const GstCufftFraming *framing, 
   table.sizes[cover] = n_frames;
   table.sizes[cover + 1] = hop;
   /* What lies before a frame's start belongs to other samples, and a NaN there must not get through. */
-  if (framing->size % hop) {
+  if (n_weights > framing->size) {
     g_bytes_ref (table.values);
     gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_MASK, .table = table });
   }

@@ -47,7 +47,7 @@ gst_cufft_taps_load (const gchar *path, gboolean correlate, GError **error)
   g_autofree GstCufftTaps *taps = gst_cufft_taps_new (n_rows, n_taps, error);
 
   for (gsize i = 0; taps && i < n_rows * n_taps; i++) {
-    double complex tap = file.is_complex ? CMPLX (values[2 * i], values[2 * i + 1]) : values[i];
+    double complex tap = file.is_complex ? values[2 * i] + I * values[2 * i + 1] : values[i];
     if (!isfinite (cabs (tap))) {
       gst_cufft_refuse (error, "%s: tap %zu is not a finite number", path, i);
       return NULL;
