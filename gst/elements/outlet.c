@@ -373,7 +373,9 @@ gst_cufft_outlet_finish (GstCufftOutlet *outlet)
         gst_cufft_map_index (&stage->frames, 0));
     return note_flow (outlet, gst_cufft_error_post (outlet->element, error));
   }
-  if (flow == GST_FLOW_OK && outlet->running)
+  /* A row that only hands its input on to another has nothing to tell yet. */
+  if (flow == GST_FLOW_OK && outlet->running &&
+      (!outlet->running->is_idle || outlet->takes == GST_CUFFT_TAKES_HOST))
     gst_cufft_pool_report (outlet->running->pool, outlet->element);
   return flow;
 }
