@@ -50,7 +50,7 @@ static gboolean
 read_settings (const Settings *settings, const GstCufftInfo *in, GstCufftCorrelation *correlation,
                GError **error)
 {
-  gint method, gives, n_axes = (gint) in->rank - (gst_cufft_info_has_channels (in) ? 1 : 0);
+  gint method, gives, n_axes = (gint) in->rank - (gint) gst_cufft_info_first_axis (in);
 
   if (!gst_cufft_text_choice ("method", settings->method, "auto|plain|phase", &method, error) ||
       !gst_cufft_text_choice ("output", settings->output, "shifts|correlation|frames", &gives, error))
@@ -191,7 +191,7 @@ feed_pairs (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chu
   const GstCufftChunk rest = { { frames, frames }, { begin + step, begin }, chunk->n_frames - 1 };
   GstFlowReturn flow = gst_cufft_outlet_push (element->outlet, state->pairs, &head, mark);
 
-  if (rest.n_frames && (flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED))
+  if (rest.n_frames && gst_cufft_flow_is_open (flow))
     flow = gst_cufft_outlet_push (element->outlet, state->pairs, &rest,
                                   (GstCufftMark){ mark.first + 1, mark.origin });
   gst_cufft_chunk_clear (&state->last);
@@ -212,7 +212,7 @@ feed (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk, Gs
     /* A copy, so that the chunk around the frame is let go. */
     state->first =
         (GstCufftReference){ gst_cufft_info_ref (element->stage->in), gst_memory_copy (frame, 0, -1) };
-    if (!gst_cufft_stream_describe (element, &error))
+    if (!gst_cufft_setup_describe (element, &error))
       return gst_cufft_error_post (element, error);
   }
   return state->pairs ? feed_pairs (element, row, chunk, mark)

@@ -27,8 +27,8 @@ static const GstCufftProperty properties[] = {
 static gboolean
 view (const GstCufftEntry *entry, GstCufftLayout *layout, GError **error)
 {
-  return gst_cufft_layout_split_axis (layout, gst_cufft_info_has_channels (layout->info) ? 1 : 0, "tap",
-                                      entry->hop, error);
+  return gst_cufft_layout_split_axis (layout, gst_cufft_info_first_axis (layout->info), "tap", entry->hop,
+                                      error);
 }
 
 static gboolean
@@ -57,7 +57,7 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
 {
   const Settings *settings = data;
   const GstCufftInfo *in = stage->in;
-  guint tap = gst_cufft_info_has_channels (in) ? 1 : 0, t = tap + 1;
+  guint tap = gst_cufft_info_first_axis (in), t = tap + 1;
   gsize n_channels = in->axes[t].size, n_taps = in->axes[tap].size * n_channels;
   gdouble *prototype = gst_cufft_window_new (settings->window, n_taps, TRUE, error), sum = 0, energy = 0;
   gboolean onesided = !in->format.is_complex;

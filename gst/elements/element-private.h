@@ -34,14 +34,36 @@ struct _GstCufftElement {
 
 #define GST_CUFFT_ELEMENT_SETTINGS(element) ((gpointer) ((element) + 1))
 
-/* stream.c: the sink pad's serialized traffic. */
+/* All but the queries need the sink pad's stream lock, and may block. A failure is posted and kept in `flow`.
+ */
+
+/* stream.c */
 GstFlowReturn gst_cufft_stream_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer);
-gboolean gst_cufft_stream_event (GstPad *pad, GstObject *parent, GstEvent *event);
-gboolean gst_cufft_stream_query (GstCufftElement *self, GstQuery *query);
+/* Sends the frames that wait for their chunk to fill on their way. */
+void gst_cufft_stream_push_waiting (GstCufftElement *self);
+void gst_cufft_stream_drain (GstCufftElement *self);
+void gst_cufft_stream_end_run (GstCufftElement *self, gboolean ends_stream);
+void gst_cufft_stream_fail (GstCufftElement *self, const GError *error);
+
+/* setup.c */
+void gst_cufft_setup_start (GstCufftElement *self);
+void gst_cufft_setup_stop (GstCufftElement *self);
+void gst_cufft_setup_follow (GstCufftElement *self, gboolean has_new_caps);
+/* Follows the settings if they have changed. Returns whether the element takes input. */
+gboolean gst_cufft_setup_ensure (GstCufftElement *self);
+void gst_cufft_setup_ensure_pool (GstCufftElement *self);
 /* Has the spec describe its stage again, from the next chunk on. */
-gboolean gst_cufft_stream_describe (GstCufftElement *self, GError **error);
-void gst_cufft_stream_start (GstCufftElement *self);
-void gst_cufft_stream_stop (GstCufftElement *self);
+gboolean gst_cufft_setup_describe (GstCufftElement *self, GError **error);
+void gst_cufft_setup_publish_entry (GstCufftElement *self);
+void gst_cufft_setup_push_segment (GstCufftElement *self);
+
+/* timer.c */
+void gst_cufft_timer_start (GstCufftElement *self);
+void gst_cufft_timer_stop (GstCufftElement *self);
+
+/* events.c */
+gboolean gst_cufft_events_sink (GstPad *pad, GstObject *parent, GstEvent *event);
+gboolean gst_cufft_events_query (GstCufftElement *self, GstQuery *query);
 
 /* queries.c: the questions that any thread may ask. */
 gboolean gst_cufft_queries_sink (GstPad *pad, GstObject *parent, GstQuery *query);

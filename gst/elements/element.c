@@ -15,11 +15,11 @@ change_state (GstElement *element, GstStateChange transition)
   GstCufftElement *self = (GstCufftElement *) element;
 
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-    gst_cufft_stream_start (self);
+    gst_cufft_setup_start (self);
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (gst_cufft_element_parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    gst_cufft_stream_stop (self);
+    gst_cufft_setup_stop (self);
   return result;
 }
 
@@ -84,7 +84,7 @@ spec_init (GTypeInstance *instance, gpointer klass)
   self->sinkpad = gst_pad_new_from_template (gst_element_class_get_pad_template (klass, "sink"), "sink");
   self->srcpad = gst_pad_new_from_template (gst_element_class_get_pad_template (klass, "src"), "src");
   gst_pad_set_chain_function (self->sinkpad, gst_cufft_stream_chain);
-  gst_pad_set_event_function (self->sinkpad, gst_cufft_stream_event);
+  gst_pad_set_event_function (self->sinkpad, gst_cufft_events_sink);
   gst_pad_set_query_function (self->sinkpad, gst_cufft_queries_sink);
   gst_pad_set_query_function (self->srcpad, gst_cufft_queries_src);
   GST_PAD_SET_ACCEPT_TEMPLATE (self->sinkpad);

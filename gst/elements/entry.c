@@ -81,7 +81,7 @@ gst_cufft_entry_make_row (const GstCufftEntry *entry, GstCufftPool *pool, gsize 
   g_autoptr (GstCufftStage) stage = NULL;
   GstCufftChain chain = { .hop = MAX (entry->hop, 1) };
   GstCufftLayout *layout = &chain.inputs[0];
-  guint at = gst_cufft_info_has_channels (info) ? 1 : 0;
+  guint at = gst_cufft_info_first_axis (info);
 
   *layout = gst_cufft_layout_dense (info);
   if (entry->is_interleaved && at) {
@@ -102,7 +102,7 @@ gst_cufft_entry_make_row (const GstCufftEntry *entry, GstCufftPool *pool, gsize 
     stage = gst_cufft_stage_new (info);
     gst_cufft_stage_compute (stage, info->format.type == GST_CUFFT_F64, info->format.is_complex);
     /* The axes that framing has added lie between `channel` and those of a unit. */
-    guint begin = gst_cufft_info_has_channels (info) ? 1 : 0, end = info->rank - (entry->unit->rank - at);
+    guint begin = gst_cufft_info_first_axis (info), end = info->rank - (entry->unit->rank - at);
     gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_EDGE, .axes = (1u << end) - (1u << begin) });
   }
   return gst_cufft_row_new (pool, &chain, stage, 1);

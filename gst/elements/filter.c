@@ -5,6 +5,7 @@
 #include "elements/elements.h"
 #include "elements/taps.h"
 #include "elements/transform.h"
+#include "tensor/phase.h"
 
 #include <math.h>
 
@@ -118,8 +119,8 @@ view (const GstCufftEntry *entry, GstCufftLayout *layout, GError **error)
   if (taps->n_rows > 1 && !gst_cufft_info_has_channels (layout->info) &&
       !gst_cufft_layout_insert_axis (layout, 0, GST_CUFFT_CHANNEL, taps->n_rows, 0, error))
     return FALSE;
-  return every == 1 || gst_cufft_layout_split_axis (
-                           layout, gst_cufft_info_has_channels (layout->info) ? 1 : 0, "kept", every, error);
+  return every == 1 ||
+         gst_cufft_layout_split_axis (layout, gst_cufft_info_first_axis (layout->info), "kept", every, error);
 }
 
 static gboolean
@@ -211,12 +212,6 @@ count_turns (gdouble frequency, gdouble rate)
   return turns < 0 ? -size : size;
 }
 
-static double complex
-phase_of (guint64 turns)
-{
-  return cexp (I * 2 * G_PI * 0x1p-64 * (gdouble) (gint64) turns);
-}
-
 /* Tap q * every + i meets phase every - 1 - i, q samples of that phase back. */
 static gboolean
 add_response (GstCufftStage *stage, guint t, const GstCufftTaps *taps, gsize every, guint64 tuning,
@@ -232,7 +227,8 @@ add_response (GstCufftStage *stage, guint t, const GstCufftTaps *taps, gsize eve
   for (gsize row = 0; row < taps->n_rows; row++)
     for (gsize k = 0; k < taps->n_taps; k++)
       phased[row * row_size + k - k % every + (every - 1 - k % every)] =
-          taps->values[row * taps->n_taps + k] * (tuning ? phase_of (k * tuning) : 1) / (gdouble) block;
+          taps->values[row * taps->n_taps + k] * (tuning ? gst_cufft_phase_of_turns (k * tuning) : 1) /
+          (gdouble) block;
   gsize n_bins = is_real ? block / 2 + 1 : block;
   if (!(response.values = gst_cufft_taps_transform (
             phased, (const gsize[]){ taps->n_rows, row_size / every, every }, block, n_bins, error)))
@@ -251,7 +247,7 @@ describe (gconstpointer data, GstCufftStage *stage, GstCufftElement *element, GE
   const Settings *settings = data;
   const GstCufftEntry *entry = gst_cufft_element_entry (element);
   const GstCufftTaps *taps = g_bytes_get_data (entry->data, NULL);
-  guint t = gst_cufft_info_has_channels (stage->in) ? 1 : 0;
+  guint t = gst_cufft_info_first_axis (stage->in);
   gsize block = stage->in->axes[t].size, every = entry->hop / entry->n_outputs,
         overlap = block - entry->n_outputs;
   gsize first = (overlap + 1) * every - 1 - entry->lead;
@@ -272,7 +268,7 @@ describe (gconstpointer data, GstCufftStage *stage, GstCufftElement *element, GE
   if (tuning) {
     double complex *phases = g_new (double complex, entry->n_outputs);
     for (gsize j = 0; j < entry->n_outputs; j++)
-      phases[j] = phase_of (-(first + j * every) * tuning);
+      phases[j] = gst_cufft_phase_of_turns (-(first + j * every) * tuning);
     GstCufftTable table = gst_cufft_table_along (t, (gdouble *) phases, 2 * entry->n_outputs);
     table.sizes[t] = entry->n_outputs;
     table.is_complex = TRUE;

@@ -11,17 +11,10 @@
 
 static const GstCufftProperty properties[] = { { NULL } };
 
-/* In a frame of the input, and so one less than in a run of them. */
-static guint
-sample_axis (const GstCufftInfo *unit)
-{
-  return gst_cufft_info_has_channels (unit) ? 1 : 0;
-}
-
 static gboolean
 view (const GstCufftEntry *entry, GstCufftLayout *layout, G_GNUC_UNUSED GError **error)
 {
-  guint cover = sample_axis (entry->unit);
+  guint cover = gst_cufft_info_first_axis (entry->unit);
 
   if (entry->size > 1)
     layout->strides[cover] -= entry->n_outputs * layout->strides[cover + 1];
@@ -34,9 +27,9 @@ cut (G_GNUC_UNUSED gconstpointer settings, GstCufftEntry *entry, G_GNUC_UNUSED G
 {
   const GstCufftInfo *unit = entry->unit;
   const GstCufftFraming *framing = &unit->framing;
-  const GstCufftAxis *axis = &unit->axes[sample_axis (unit)];
+  const GstCufftAxis *axis = &unit->axes[gst_cufft_info_first_axis (unit)];
 
-  if (!unit->has_time || !framing->size || !framing->hop || sample_axis (unit) == unit->rank)
+  if (!unit->has_time || !framing->size || !framing->hop || gst_cufft_info_first_axis (unit) == unit->rank)
     return gst_cufft_refuse (error, "the input is not the frames of a cufftchunk size=N, whole and in order, "
                                     "so there is nothing to join");
   if (axis->spectrum.length)
@@ -109,7 +102,7 @@ describe (G_GNUC_UNUSED gconstpointer settings, GstCufftStage *stage, GstCufftEl
 {
   const GstCufftInfo *unit = gst_cufft_element_entry (element)->unit;
   const GstCufftFraming *framing = &unit->framing;
-  guint cover = sample_axis (unit);
+  guint cover = gst_cufft_info_first_axis (unit);
 
   gst_cufft_stage_compute (stage, unit->format.type == GST_CUFFT_F64, unit->format.is_complex);
   gst_cufft_transform_take (stage, cover + 1, unit->axes[cover].size, framing->lead, framing->hop);

@@ -34,6 +34,14 @@ gboolean gst_cufft_link_answer_needs (GstQuery *query, GstPad *srcpad, gboolean 
 GstEvent *gst_cufft_link_announcement_new (guint64 n_samples);
 gboolean gst_cufft_link_parse_announcement (GstEvent *event, guint64 *n_samples);
 
+/* FALSE once an element has failed or has been told to stop: it takes nothing more until it is flushed. An
+ * unlinked pad may be linked again, so it stops nothing for good. */
+static inline gboolean
+gst_cufft_flow_is_open (GstFlowReturn flow)
+{
+  return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED;
+}
+
 /* A pool with the default settings. */
 GstCufftPool *gst_cufft_link_default_pool (GError **error);
 

@@ -59,7 +59,7 @@ media_caps (const GstCufftInfo *info)
 {
   gboolean has_channels = gst_cufft_info_has_channels (info);
   gsize n_channels = has_channels ? info->axes[0].size : 1;
-  guint rank = info->rank - (has_channels ? 1 : 0);
+  guint rank = info->rank - gst_cufft_info_first_axis (info);
   GstCaps *caps = NULL;
 
   if (info->format.is_complex || gst_cufft_info_frame_samples (info) > G_MAXINT || info->rate > G_MAXINT)

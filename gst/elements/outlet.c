@@ -71,19 +71,12 @@ push_frames (GstCufftOutlet *outlet, GstMemory *memory, gsize n_frames, GstCufft
   return gst_pad_push (outlet->pad, buffer);
 }
 
-/* An unlinked pad may be linked again, so it stops nothing for good. */
-static gboolean
-is_open (GstFlowReturn flow)
-{
-  return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED;
-}
-
 static GstFlowReturn
 note_flow (GstCufftOutlet *outlet, GstFlowReturn flow)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outlet->lock);
 
-  if (is_open (outlet->flow))
+  if (gst_cufft_flow_is_open (outlet->flow))
     outlet->flow = flow;
   return outlet->flow;
 }
@@ -115,7 +108,7 @@ push_pending (gpointer data, gpointer user_data)
     g_autoptr (GstMemory) whole = result;
     result = gst_memory_share (whole, 0, (gssize) size_bytes);
   }
-  if ((error || result) && is_open (wait_for_pushes (outlet, G_MAXUINT)))
+  if ((error || result) && gst_cufft_flow_is_open (wait_for_pushes (outlet, G_MAXUINT)))
     note_flow (outlet, error ? gst_cufft_error_post (outlet->element, error)
                              : push_frames (outlet, g_steal_pointer (&result), n_frames, pending->mark));
 
@@ -264,7 +257,8 @@ send (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk, G
 
   GstFlowReturn flow = GST_FLOW_OK;
   gsize most = gst_cufft_row_job_frames (row, &part, outlet->takes != GST_CUFFT_TAKES_HOST);
-  for (gsize done = 0, n_jobs = (n_frames - 1) / most + 1; n_jobs && is_open (flow); n_jobs--) {
+  for (gsize done = 0, n_jobs = (n_frames - 1) / most + 1; n_jobs && gst_cufft_flow_is_open (flow);
+       n_jobs--) {
     gsize count = (n_frames - done) / n_jobs;
     flow = start_job (outlet, gst_cufft_chunk_slice (&part, row, done, count), FALSE);
     done += count;
@@ -302,12 +296,12 @@ send_selected (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk 
 
   if (!stage->zeroed)
     outlet->next = (GstCufftMark){ kept, mark.origin + gst_cufft_mark_elapsed (stage->in, frames->start) };
-  while (is_open (flow) && done < chunk->n_frames) {
+  while (gst_cufft_flow_is_open (flow) && done < chunk->n_frames) {
     gsize first = kept < end ? gst_cufft_map_index (frames, kept) - mark.first : chunk->n_frames;
     gsize count = runs ? end - kept : MIN (end - kept, 1);
     if (stage->zeroed && first > done)
       flow = send (outlet, parent, chunk, stage->zeroed, done, 1, first - done);
-    if (count && is_open (flow))
+    if (count && gst_cufft_flow_is_open (flow))
       flow = send (outlet, parent, chunk, stage, first, runs ? every : 1, count);
     kept += count;
     done = first + count;
@@ -325,7 +319,7 @@ gst_cufft_outlet_push (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCuf
   GstFlowReturn flow = restarts || reconfigures ? gst_cufft_outlet_drain (outlet, restarts)
                                                 : wait_for_pushes (outlet, G_MAXUINT);
 
-  if (!is_open (flow))
+  if (!gst_cufft_flow_is_open (flow))
     return flow;
   if (reconfigures)
     outlet->takes = outlet->video.size ? GST_CUFFT_TAKES_HOST : gst_cufft_link_ask_takes (outlet->pad);

@@ -51,7 +51,7 @@ gst_cufft_queries_sink (GstPad *pad, GstObject *parent, GstQuery *query)
   GstCufftElement *self = (GstCufftElement *) parent;
 
   if (GST_QUERY_IS_SERIALIZED (query))
-    return gst_cufft_stream_query (self, query);
+    return gst_cufft_events_query (self, query);
   if (gst_cufft_link_answer_needs (query, self->spec->cut ? NULL : self->srcpad, self->spec->joins))
     return FALSE;
   if (GST_QUERY_TYPE (query) != GST_QUERY_CAPS || !self->spec->read_entry)

@@ -73,15 +73,12 @@ run_on_cpu (const GstCufftReference *reference, GstCufftStage *stage, GError **e
   g_autoptr (GstCufftPool) pool = gst_cufft_pool_new (&(GstCufftPoolSettings){ "cpu" }, NULL, NULL, error);
   const GstCufftChain chain = { { gst_cufft_layout_dense (reference->info) } };
   g_autoptr (GstCufftRow) row = pool ? gst_cufft_row_new (pool, &chain, stage, 1) : NULL;
-  g_autoptr (GstMemory) result = NULL;
 
-  if (!row || !gst_cufft_row_prepare (row, error))
+  if (!row)
     return NULL;
   const GstCufftChunk chunk = { { gst_memory_ref (reference->memory) }, .n_frames = 1 };
-  g_autoptr (GstCufftJob) job = gst_cufft_job_start (&(GstCufftJobRequest){ row, chunk, .is_inline = TRUE });
-  if (!gst_cufft_job_finish (job, &result, error))
-    return NULL;
-  return g_bytes_new (gst_cufft_memory_address (result), result->size);
+  g_autoptr (GstMemory) result = gst_cufft_job_run (row, chunk, NULL, error);
+  return result ? g_bytes_new (gst_cufft_memory_address (result), result->size) : NULL;
 }
 
 gboolean

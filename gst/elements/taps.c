@@ -134,14 +134,10 @@ gst_cufft_taps_transform (const double complex *values, const gsize *shape, gsiz
 
   g_autoptr (GstCufftRow) row =
       gst_cufft_row_new (pool, &(GstCufftChain){ { gst_cufft_layout_dense (info) } }, stage, 1);
-  if (!gst_cufft_row_prepare (row, error))
-    return NULL;
   GstMemory *input = gst_memory_new_wrapped (GST_MEMORY_FLAG_READONLY, (gpointer) values, size_bytes, 0,
                                              size_bytes, NULL, NULL);
-  g_autoptr (GstCufftJob) job =
-      gst_cufft_job_start (&(GstCufftJobRequest){ row, { { input }, .n_frames = 1 }, .is_inline = TRUE });
-  GstMemory *result;
-  if (!gst_cufft_job_finish (job, &result, error))
+  GstMemory *result = gst_cufft_job_run (row, (GstCufftChunk){ { input }, .n_frames = 1 }, NULL, error);
+  if (!result)
     return NULL;
   return g_bytes_new_with_free_func (gst_cufft_memory_address (result), result->size,
                                      (GDestroyNotify) gst_memory_unref, result);

@@ -5,7 +5,7 @@
 static void
 choose_default (GstCufftTransformAxes *chosen, const GstCufftInfo *in, const gchar *suffix)
 {
-  for (guint a = gst_cufft_info_has_channels (in) ? 1 : 0; a < in->rank; a++)
+  for (guint a = gst_cufft_info_first_axis (in); a < in->rank; a++)
     if (g_str_has_suffix (in->axes[a].name, suffix))
       chosen->axes[chosen->count++] = a;
 }

@@ -14,14 +14,11 @@ compute (gpointer data, GError **error)
     return NULL;
   gsize job_frames = MIN (n_frames, gst_cufft_row_job_frames (row, &deferred->chunk, FALSE));
   for (gsize first = 0; first < n_frames; first += job_frames) {
-    const GstCufftJobRequest request = {
-      row, gst_cufft_chunk_slice (&deferred->chunk, row, first, MIN (job_frames, n_frames - first)),
-      deferred->element, .is_inline = TRUE
-    };
-    g_autoptr (GstCufftJob) job = gst_cufft_job_start (&request);
-    g_autoptr (GstMemory) part = NULL;
+    g_autoptr (GstMemory) part = gst_cufft_job_run (
+        row, gst_cufft_chunk_slice (&deferred->chunk, row, first, MIN (job_frames, n_frames - first)),
+        deferred->element, error);
 
-    if (!gst_cufft_job_finish (job, &part, error) || job_frames == n_frames)
+    if (!part || job_frames == n_frames)
       return g_steal_pointer (&part);
     if (!whole)
       whole = gst_cufft_memory_new_host (gst_cufft_pool_lead (row->pool), n_frames * frame_bytes, error);

@@ -1,7 +1,6 @@
 #include "engine/job.h"
 #include "engine/slabs.h"
-
-#include <complex.h>
+#include "tensor/phase.h"
 
 #define BRIEF_JOB_BYTES ((gsize) 128 << 20)
 
@@ -86,7 +85,6 @@ place_input (Work *work, guint i, GError **error)
   return queue_copy (work, work->addresses[i], source, size_bytes, error);
 }
 
-/* Whole turns fall off the top of 64 bits, so a phase is as exact after days as at the start. */
 static gboolean
 place_phases (Work *work, guint index, GError **error)
 {
@@ -99,8 +97,7 @@ place_phases (Work *work, guint index, GError **error)
   g_ptr_array_add (work->memories, memory);
   gpointer phases = gst_cufft_memory_address (memory);
   for (gsize f = 0; f < chunk->n_frames; f++) {
-    double complex phase =
-        cexp (I * 2 * G_PI * 0x1p-64 * (gdouble) (gint64) ((chunk->first + f) * storage->turns));
+    double complex phase = gst_cufft_phase_of_turns ((chunk->first + f) * storage->turns);
     if (storage->frame_bytes == sizeof phase)
       ((double complex *) phases)[f] = phase;
     else
@@ -385,4 +382,19 @@ gst_cufft_job_finish (GstCufftJob *job, GstMemory **result, GError **error)
   if (job->error)
     g_propagate_error (error, g_error_copy (job->error));
   return !job->error;
+}
+
+GstMemory *
+gst_cufft_job_run (GstCufftRow *row, GstCufftChunk chunk, gpointer element, GError **error)
+{
+  GstMemory *result;
+
+  if (!gst_cufft_row_prepare (row, error)) {
+    gst_cufft_chunk_clear (&chunk);
+    return NULL;
+  }
+  g_autoptr (GstCufftJob) job =
+      gst_cufft_job_start (&(GstCufftJobRequest){ row, chunk, element, .is_inline = TRUE });
+  gst_cufft_job_finish (job, &result, error);
+  return result;
 }

@@ -30,3 +30,7 @@ gsize gst_cufft_job_count_output (const GstCufftJob *job);
 
 /* Blocks until the job has ended, and takes its result, which is NULL if it has no frames. Once a job. */
 gboolean gst_cufft_job_finish (GstCufftJob *job, GstMemory **result, GError **error);
+
+/* What `row` makes of `chunk`, which it takes, on the host. It prepares the row, and runs on the calling
+ * thread as one job. `element` is as in a request, or NULL. */
+GstMemory *gst_cufft_job_run (GstCufftRow *row, GstCufftChunk chunk, gpointer element, GError **error);

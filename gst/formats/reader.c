@@ -96,7 +96,7 @@ gst_cufft_reader_attach (GstCufftReader *reader, const gchar *path, GError **err
 static const gchar *
 frame_noun (const GstCufftInfo *info)
 {
-  return info && info->rank > (guint) gst_cufft_info_has_channels (info) ? "frames" : "samples";
+  return info && info->rank > gst_cufft_info_first_axis (info) ? "frames" : "samples";
 }
 
 void

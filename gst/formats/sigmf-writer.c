@@ -97,7 +97,7 @@ sigmf_begin (GstCufftWriter *writer, GError **error)
     return gst_cufft_refuse (
         error, "location=%s: SigMF is written as a pair of files; give NAME" GST_CUFFT_SIGMF_META,
         writer->location);
-  if (info->rank != (guint) gst_cufft_info_has_channels (info)) {
+  if (info->rank != gst_cufft_info_first_axis (info)) {
     g_autofree gchar *shape = gst_cufft_info_shape_text (info);
     return gst_cufft_refuse (error,
                              "%s: SigMF holds a stream of samples, not frames of shape %s; write .npy or .nc",

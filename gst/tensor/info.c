@@ -268,6 +268,12 @@ gst_cufft_info_has_channels (const GstCufftInfo *info)
   return info->rank && g_str_equal (info->axes[0].name, GST_CUFFT_CHANNEL);
 }
 
+guint
+gst_cufft_info_first_axis (const GstCufftInfo *info)
+{
+  return gst_cufft_info_has_channels (info) ? 1 : 0;
+}
+
 gboolean
 gst_cufft_info_check (const GstCufftInfo *info, GError **error)
 {

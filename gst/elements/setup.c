@@ -1,0 +1,182 @@
+/* The base class: the pool, the inlet and the stage that follow from caps and settings. */
+#include "elements/element-private.h"
+#include "tensor/caps.h"
+
+static gpointer
+copy_settings (GstCufftElement *self)
+{
+  gpointer settings = g_malloc (MAX (self->spec->settings_bytes, 1));
+
+  gst_cufft_properties_copy (self->spec->properties, self, GST_CUFFT_ELEMENT_SETTINGS (self), settings,
+                             self->spec->settings_bytes);
+  return settings;
+}
+
+static void
+publish_stage (GstCufftElement *self, GstCufftStage *stage)
+{
+  GST_OBJECT_LOCK (self);
+  g_autoptr (GstCufftStage) old = self->stage;
+  self->last_clips += old ? (gsize) g_atomic_pointer_get (&old->clips) : 0;
+  self->stage = stage;
+  GST_OBJECT_UNLOCK (self);
+}
+
+void
+gst_cufft_setup_push_segment (GstCufftElement *self)
+{
+  if (self->segment && self->stage)
+    gst_pad_push_event (self->srcpad, g_steal_pointer (&self->segment));
+}
+
+/* Sets up the output for the inlet's frames. */
+gboolean
+gst_cufft_setup_describe (GstCufftElement *self, GError **error)
+{
+  g_autoptr (GstCufftStage) stage = gst_cufft_stage_new (gst_cufft_chain_output (&self->inlet.row->chain));
+  g_autofree gpointer settings = copy_settings (self);
+  gboolean is_described = !self->spec->describe || self->spec->describe (settings, stage, self, error);
+
+  gst_cufft_properties_clear (self->spec->properties, settings);
+  if (!is_described || !gst_cufft_info_check (stage->out, error) ||
+      !gst_cufft_outlet_set_stage (self->outlet, stage, error))
+    return FALSE;
+  publish_stage (self, g_steal_pointer (&stage));
+  gst_cufft_setup_push_segment (self);
+  gst_element_post_message (&self->parent, gst_message_new_latency (GST_OBJECT (self)));
+  return TRUE;
+}
+
+static gboolean
+open_pool (GstCufftElement *self, gconstpointer settings, GError **error)
+{
+  g_autoptr (GstCufftPool) upstream = gst_cufft_link_ask_pool (self->sinkpad);
+  GstCufftPool *pool = self->spec->make_pool ? self->spec->make_pool (settings, upstream, self, error)
+                       : upstream            ? gst_cufft_pool_ref (upstream)
+                                             : gst_cufft_link_default_pool (error);
+
+  g_atomic_int_set (&self->follows_ours, pool == upstream);
+  GST_OBJECT_LOCK (self);
+  self->pool = pool;
+  GST_OBJECT_UNLOCK (self);
+  return pool != NULL;
+}
+
+void
+gst_cufft_setup_ensure_pool (GstCufftElement *self)
+{
+  if (self->pool || !gst_cufft_flow_is_open (self->flow))
+    return;
+  g_autofree gpointer settings = copy_settings (self);
+  g_autoptr (GError) error = NULL;
+
+  if (!open_pool (self, settings, &error))
+    gst_cufft_stream_fail (self, error);
+  gst_cufft_properties_clear (self->spec->properties, settings);
+}
+
+static gboolean
+read_entry (GstCufftElement *self, gconstpointer settings, GstCufftEntry *entry, GError **error)
+{
+  if (self->spec->read_entry)
+    return self->spec->read_entry (settings, self->caps, entry, error);
+  if (!self->caps)
+    return gst_cufft_refuse (
+        error, "the input is bytes with no caps: describe them with cufftchunk format=... in front");
+  entry->unit = gst_cufft_caps_parse (self->caps, error);
+  return entry->unit != NULL;
+}
+
+/* Upstream may count bytes whatever its caps say, as filesrc does behind a caps filter. */
+void
+gst_cufft_setup_publish_entry (GstCufftElement *self)
+{
+  GstCufftEntry *entry = &self->inlet.entry;
+
+  entry->is_bytes |= entry->unit && self->inlet.segment.format == GST_FORMAT_BYTES && !entry->video.size;
+  GST_OBJECT_LOCK (self);
+  g_clear_pointer (&self->entry.unit, gst_cufft_info_unref);
+  self->entry = *entry;
+  if (entry->unit)
+    gst_cufft_info_ref (entry->unit);
+  GST_OBJECT_UNLOCK (self);
+}
+
+static gboolean
+open_inlet (GstCufftElement *self, GError **error)
+{
+  g_autofree gpointer settings = copy_settings (self);
+  GstCufftEntry entry = { .axis = "t" };
+  gboolean is_read = read_entry (self, settings, &entry, error) &&
+                     (!self->spec->cut || self->spec->cut (settings, &entry, self, error)) &&
+                     (self->pool || open_pool (self, settings, error));
+
+  gst_cufft_properties_clear (self->spec->properties, settings);
+  if (!is_read) {
+    g_clear_pointer (&entry.unit, gst_cufft_info_unref);
+    g_clear_pointer (&entry.data, g_bytes_unref);
+    return FALSE;
+  }
+  gboolean is_open = gst_cufft_inlet_open (&self->inlet, &entry, self->pool, error);
+  gst_cufft_setup_publish_entry (self);
+  return is_open && gst_cufft_entry_check_length (&self->inlet.entry, self->sinkpad, error);
+}
+
+/* Follows new caps or settings, from the next frame on. */
+void
+gst_cufft_setup_follow (GstCufftElement *self, gboolean has_new_caps)
+{
+  gboolean reopens = has_new_caps || self->spec->cut || !self->inlet.entry.unit;
+  g_autoptr (GError) error = NULL;
+
+  g_atomic_int_set (&self->is_stale, FALSE);
+  if (reopens)
+    gst_cufft_stream_end_run (self, FALSE);
+  else
+    gst_cufft_stream_push_waiting (self);
+  if (gst_cufft_flow_is_open (self->flow) && ((reopens && !open_inlet (self, &error)) ||
+                                              (self->inlet.row && !gst_cufft_setup_describe (self, &error))))
+    gst_cufft_stream_fail (self, error);
+}
+
+gboolean
+gst_cufft_setup_ensure (GstCufftElement *self)
+{
+  if (gst_cufft_flow_is_open (self->flow) && g_atomic_int_get (&self->is_stale))
+    gst_cufft_setup_follow (self, FALSE);
+  return gst_cufft_flow_is_open (self->flow);
+}
+
+void
+gst_cufft_setup_start (GstCufftElement *self)
+{
+  self->outlet = gst_cufft_outlet_new (self->srcpad);
+  self->inlet = (GstCufftInlet){ 0 };
+  self->flow = GST_FLOW_OK;
+  self->has_input = FALSE;
+  g_atomic_int_set (&self->is_stale, TRUE);
+  GST_OBJECT_LOCK (self);
+  gst_clear_structure (&self->last_stats);
+  self->last_clips = 0;
+  GST_OBJECT_UNLOCK (self);
+}
+
+void
+gst_cufft_setup_stop (GstCufftElement *self)
+{
+  GST_PAD_STREAM_LOCK (self->sinkpad);
+  gst_cufft_timer_stop (self);
+  g_clear_pointer (&self->outlet, gst_cufft_outlet_free);
+  g_clear_pointer (&self->state, self->spec->free_state);
+  gst_cufft_inlet_clear (&self->inlet);
+  gst_clear_caps (&self->caps);
+  gst_clear_event (&self->segment);
+  gst_cufft_setup_publish_entry (self);
+  publish_stage (self, NULL);
+
+  GST_OBJECT_LOCK (self);
+  g_autoptr (GstCufftPool) pool = g_steal_pointer (&self->pool);
+  self->last_stats = gst_cufft_pool_stats (pool);
+  GST_OBJECT_UNLOCK (self);
+  GST_PAD_STREAM_UNLOCK (self->sinkpad);
+}
