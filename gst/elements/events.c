@@ -111,6 +111,8 @@ gst_cufft_events_sink (GstPad *pad, GstObject *parent, GstEvent *event)
 gboolean
 gst_cufft_events_query (GstCufftElement *self, GstQuery *query)
 {
+  if (gst_cufft_link_answer_unit (query, self->inlet.entry.unit))
+    return TRUE;
   if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION) {
     gst_cufft_stream_drain (self);
     return gst_pad_peer_query (self->srcpad, query);

@@ -3,13 +3,13 @@
 
 #define POOL_QUERY "cufft-pool"
 #define NEEDS_QUERY "cufft-needs"
+#define UNIT_QUERY "cufft-unit"
 #define ANNOUNCEMENT "cufft-run-length"
 
 static gboolean
 is_question (GstQuery *query, const gchar *name)
 {
-  return GST_QUERY_TYPE (query) == GST_QUERY_CUSTOM && gst_query_get_structure (query) &&
-         gst_structure_has_name (gst_query_get_structure (query), name);
+  return gst_query_get_structure (query) && gst_structure_has_name (gst_query_get_structure (query), name);
 }
 
 GstCufftTakes
@@ -91,6 +91,29 @@ gst_cufft_link_answer_needs (GstQuery *query, GstPad *srcpad, gboolean joins)
   gst_structure_set (gst_query_writable_structure (query), "joining", G_TYPE_UINT,
                      before.n_joining + added.n_joining, "other", G_TYPE_UINT, before.n_other + added.n_other,
                      NULL);
+  return TRUE;
+}
+
+GstCufftUnit
+gst_cufft_link_ask_unit (GstPad *srcpad)
+{
+  GstCufftUnit unit = { 0 };
+  g_autoptr (GstQuery) query = gst_query_new_custom (
+      GST_CUFFT_QUERY_IN_STREAM, gst_structure_new (UNIT_QUERY, "unit", G_TYPE_POINTER, &unit, NULL));
+
+  gst_pad_peer_query (srcpad, query);
+  return unit;
+}
+
+gboolean
+gst_cufft_link_answer_unit (GstQuery *query, const GstCufftInfo *unit)
+{
+  GstCufftUnit *answer;
+
+  if (!unit || !is_question (query, UNIT_QUERY) ||
+      !gst_structure_get (gst_query_get_structure (query), "unit", G_TYPE_POINTER, &answer, NULL))
+    return FALSE;
+  *answer = (GstCufftUnit){ gst_cufft_info_frame_bytes (unit), unit->format, unit->zero };
   return TRUE;
 }
 

@@ -3,6 +3,10 @@
 
 #include "engine/pool.h"
 
+/* A custom query that keeps its place among the buffers. */
+#define GST_CUFFT_QUERY_IN_STREAM \
+  ((GstQueryType) GST_QUERY_MAKE_TYPE (120, GST_QUERY_TYPE_DOWNSTREAM | GST_QUERY_TYPE_SERIALIZED))
+
 /* What the next element takes; each kind includes those before it. */
 typedef enum { GST_CUFFT_TAKES_HOST, GST_CUFFT_TAKES_RESIDENT, GST_CUFFT_TAKES_DEFERRED } GstCufftTakes;
 
@@ -29,6 +33,19 @@ GstCufftNeeds gst_cufft_link_ask_needs (GstPad *srcpad);
 /* If `query` is that question, adds this branch to it and returns TRUE; it goes on through `srcpad` unless
  * that is NULL. The caller must still fail the query, or a tee would not visit its other branches. */
 gboolean gst_cufft_link_answer_needs (GstQuery *query, GstPad *srcpad, gboolean joins);
+
+/* What the nearest of our elements downstream takes its input for. */
+typedef struct {
+  gsize size_bytes; /* of a frame; 0 if there is no such element */
+  GstCufftFormat format;
+  gdouble zero;
+} GstCufftUnit;
+
+/* Asks from the streaming thread, after the first buffer, and blocks until queues have emptied. */
+GstCufftUnit gst_cufft_link_ask_unit (GstPad *srcpad);
+
+/* Answers with `unit`, and returns TRUE, if `query` is that question. */
+gboolean gst_cufft_link_answer_unit (GstQuery *query, const GstCufftInfo *unit);
 
 /* The event that tells a cufftjoin, before the last frames of a run, how many samples the run had. */
 GstEvent *gst_cufft_link_announcement_new (guint64 n_samples);
