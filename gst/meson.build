@@ -21,4 +21,5 @@ foreach name, parts : backends
 endforeach
 
 subdir('formats')
+subdir('net')
 subdir('elements')

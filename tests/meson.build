@@ -14,7 +14,9 @@ test_programs = {
   'filesrc': files('files/source.c'),
   'flow': files('flow.c'),
   'large': files('large.c'),
+  'network': files('net/source.c'),
   'order': files('order.c'),
+  'packets': files('net/packets.c'),
   'plugin': files('plugin.c'),
   'recordings': files('recordings.c'),
   'selection': files('selection.c'),
@@ -73,7 +75,7 @@ support_dep = declare_dependency(
   dependencies: support_deps)
 
 foreach name, sources : test_programs
-  program = executable('test-' + name, sources, dependencies: [support_dep, formats_dep, dependency('fftw3f')])
+  program = executable('test-' + name, sources, dependencies: [support_dep, formats_dep, net_dep, dependency('fftw3f')])
   if name == 'table'
     foreach shard : ['0', '1', '2', '3']
       test(name + shard, program, args: ['--shard', shard + '/4'], kwargs: test_options, suite: name)

@@ -17,5 +17,6 @@ GType gst_cufft_channelize_get_type (void);
 GType gst_cufft_align_get_type (void);
 GType gst_cufft_file_src_get_type (void);
 GType gst_cufft_file_sink_get_type (void);
+GType gst_cufft_udp_src_get_type (void);
 GType gst_cufft_test_src_get_type (void);
 GType gst_cufft_test_sink_get_type (void);

@@ -34,6 +34,7 @@ elements_sources = files(
   'testsrc.c',
   'timer.c',
   'transform.c',
+  'udpsrc.c',
   'upstream.c',
   'watch.c',
 )
@@ -42,6 +43,7 @@ plugin = shared_library('gstcufft', elements_sources,
   dependencies: [
     core_dep,
     formats_dep,
+    net_dep,
     dependency('gstreamer-base-1.0'),
     dependency('gstreamer-audio-1.0'),
     dependency('gstreamer-video-1.0'),

@@ -19,6 +19,7 @@ static const struct {
   { "cufftalign", gst_cufft_align_get_type },
   { "cufftfilesrc", gst_cufft_file_src_get_type },
   { "cufftfilesink", gst_cufft_file_sink_get_type },
+  { "cufftudpsrc", gst_cufft_udp_src_get_type },
   { "cuffttestsrc", gst_cufft_test_src_get_type },
   { "cuffttestsink", gst_cufft_test_sink_get_type },
   { NULL, NULL },
