@@ -2,7 +2,6 @@
 #pragma once
 
 #include "elements/element.h"
-#include "elements/outlet.h"
 
 struct _GstCufftElement {
   GstElement parent;

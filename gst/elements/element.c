@@ -70,8 +70,10 @@ spec_class_init (gpointer klass, gpointer data)
                                          "The gst-cufft project");
   add_template (klass, "sink", GST_PAD_SINK, spec->read_entry ? "ANY" : GST_CUFFT_TENSOR_CAPS);
   add_template (klass, "src", GST_PAD_SRC,
-                spec->exports ? GST_CUFFT_TENSOR_CAPS "; " GST_CUFFT_AUDIO_CAPS "; " GST_CUFFT_VIDEO_OUT_CAPS
-                              : GST_CUFFT_TENSOR_CAPS);
+                spec->tail && spec->tail->caps ? spec->tail->caps
+                : spec->exports                ? GST_CUFFT_TENSOR_CAPS "; " GST_CUFFT_AUDIO_CAPS
+                                                        "; " GST_CUFFT_VIDEO_OUT_CAPS
+                                : GST_CUFFT_TENSOR_CAPS);
   gst_cufft_properties_install (klass, spec->properties, sizeof (GstCufftElement));
 }
 

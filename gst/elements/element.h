@@ -3,6 +3,7 @@
 #pragma once
 
 #include "elements/inlet.h"
+#include "elements/outlet.h"
 #include "elements/properties.h"
 
 typedef struct _GstCufftElement GstCufftElement;
@@ -35,6 +36,8 @@ typedef struct {
   GstFlowReturn (*feed) (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk,
                          GstCufftMark mark);
   GDestroyNotify free_state;
+
+  const GstCufftTail *tail; /* or NULL */
 } GstCufftElementSpec;
 
 /* The element's type; `spec` must outlive it. */

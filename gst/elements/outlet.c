@@ -22,6 +22,7 @@ typedef struct {
 struct _GstCufftOutlet {
   GstPad *pad;
   GstElement *element;
+  const GstCufftTail *tail;
   GstCufftStage *stage;
   GstCufftTakes takes;
   GstVideoInfo video; /* its size is 0 unless pictures come out */
@@ -62,6 +63,10 @@ push_pictures (GstCufftOutlet *outlet, GstMemory *memory, gsize n_frames, GstCuf
 static GstFlowReturn
 push_frames (GstCufftOutlet *outlet, GstMemory *memory, gsize n_frames, GstCufftMark mark)
 {
+  if (outlet->tail) {
+    g_autoptr (GstMemory) frames = memory;
+    return outlet->tail->take (outlet->element, frames, n_frames, mark);
+  }
   if (outlet->video.size)
     return push_pictures (outlet, memory, n_frames, mark);
 
@@ -127,11 +132,12 @@ derived_clear (gpointer data)
 }
 
 GstCufftOutlet *
-gst_cufft_outlet_new (GstPad *srcpad)
+gst_cufft_outlet_new (GstPad *srcpad, const GstCufftTail *tail)
 {
   GstCufftOutlet *outlet = g_new0 (GstCufftOutlet, 1);
 
   outlet->pad = srcpad;
+  outlet->tail = tail;
   outlet->element = GST_PAD_PARENT (srcpad);
   outlet->rows = g_array_new (FALSE, FALSE, sizeof (Derived));
   g_array_set_clear_func (outlet->rows, derived_clear);
@@ -322,7 +328,9 @@ gst_cufft_outlet_push (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCuf
   if (!gst_cufft_flow_is_open (flow))
     return flow;
   if (reconfigures)
-    outlet->takes = outlet->video.size ? GST_CUFFT_TAKES_HOST : gst_cufft_link_ask_takes (outlet->pad);
+    outlet->takes = outlet->tail         ? outlet->tail->takes
+                    : outlet->video.size ? GST_CUFFT_TAKES_HOST
+                                         : gst_cufft_link_ask_takes (outlet->pad);
   outlet->discont |= mark.discont;
 
   if (!stage->average) {
@@ -367,9 +375,11 @@ gst_cufft_outlet_finish (GstCufftOutlet *outlet)
         gst_cufft_map_index (&stage->frames, 0));
     return note_flow (outlet, gst_cufft_error_post (outlet->element, error));
   }
+  if (flow == GST_FLOW_OK && stage && outlet->tail && outlet->tail->finish)
+    flow = note_flow (outlet, outlet->tail->finish (outlet->element));
   /* A row that only hands its input on to another has nothing to tell yet. */
   if (flow == GST_FLOW_OK && outlet->running &&
-      (!outlet->running->is_idle || outlet->takes == GST_CUFFT_TAKES_HOST))
+      (!outlet->running->is_idle || outlet->takes == GST_CUFFT_TAKES_HOST || outlet->tail))
     gst_cufft_pool_report (outlet->running->pool, outlet->element);
   return flow;
 }
@@ -383,7 +393,8 @@ gst_cufft_outlet_set_stage (GstCufftOutlet *outlet, GstCufftStage *stage, GError
   g_clear_pointer (&outlet->stage, gst_cufft_stage_unref);
   outlet->stage = gst_cufft_stage_ref (stage);
 
-  g_autoptr (GstCaps) caps = gst_cufft_media_negotiate (outlet->pad, stage->out, error);
+  g_autoptr (GstCaps) caps = outlet->tail ? outlet->tail->open (outlet->element, error)
+                                          : gst_cufft_media_negotiate (outlet->pad, stage->out, error);
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (outlet->pad);
   if (!caps)
     return FALSE;
@@ -409,6 +420,8 @@ gst_cufft_outlet_stop_flush (GstCufftOutlet *outlet)
   g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
   outlet->carried = 0;
   outlet->has_prerolled = FALSE;
+  if (outlet->stage && outlet->tail && outlet->tail->flush)
+    outlet->tail->flush (outlet->element);
   /* A seek may rightly pass a selection by. */
   outlet->has_output = TRUE;
   gst_pad_mark_reconfigure (outlet->pad);

@@ -8,7 +8,21 @@
 
 typedef struct _GstCufftOutlet GstCufftOutlet;
 
-GstCufftOutlet *gst_cufft_outlet_new (GstPad *srcpad);
+/* The host's part of an element that gives something else than its stage's frames. No two calls overlap. */
+typedef struct {
+  const gchar *caps;   /* of the source pad; NULL for tensors, one for each frame */
+  GstCufftTakes takes; /* on the host, or resident */
+  /* The caps for the stage that has just been described. Nothing of the stage before is in flight. */
+  GstCaps *(*open) (gpointer element, GError **error);
+  /* Pushes what it makes of the stage's output, and posts its own errors. */
+  GstFlowReturn (*take) (gpointer element, GstMemory *frames, gsize n_frames, GstCufftMark mark);
+  /* These may be NULL, and come only once a stage is set: at the end of the stream, and after a flush. */
+  GstFlowReturn (*finish) (gpointer element);
+  void (*flush) (gpointer element);
+} GstCufftTail;
+
+/* `tail` may be NULL. */
+GstCufftOutlet *gst_cufft_outlet_new (GstPad *srcpad, const GstCufftTail *tail);
 /* Waits for what is in flight. */
 void gst_cufft_outlet_free (GstCufftOutlet *outlet);
 

@@ -80,6 +80,8 @@ measure (GstCufftElement *self, const Snapshot *now, GstQueryType type, GstForma
   }
   if (!now->stage || now->entry.is_announced || (format != GST_FORMAT_DEFAULT && format != GST_FORMAT_BYTES))
     return FALSE;
+  if (self->spec->tail && (self->spec->tail->caps || format == GST_FORMAT_BYTES))
+    return FALSE;
   guint64 n_frames = gst_cufft_entry_count_frames (&now->entry, n_units, is_all);
   if (now->entry.n_outputs)
     n_frames =

@@ -150,7 +150,7 @@ gst_cufft_setup_ensure (GstCufftElement *self)
 void
 gst_cufft_setup_start (GstCufftElement *self)
 {
-  self->outlet = gst_cufft_outlet_new (self->srcpad);
+  self->outlet = gst_cufft_outlet_new (self->srcpad, self->spec->tail);
   self->inlet = (GstCufftInlet){ 0 };
   self->flow = GST_FLOW_OK;
   self->has_input = FALSE;
