@@ -1,7 +1,7 @@
 /* cufftpower: calibrated power, with sums, averages and decibels. */
+#include "elements/power.h"
 #include "elements/element.h"
 #include "elements/elements.h"
-#include "tensor/spectrum.h"
 
 typedef struct {
   gchar *scale, *mode, *sum;
@@ -47,6 +47,29 @@ calibrate (GstCufftStage *stage, GstCufftScaling scaling, GError **error)
   return TRUE;
 }
 
+gboolean
+gst_cufft_power_add (GstCufftStage *stage, gint scale, GError **error)
+{
+  const GstCufftInfo *in = stage->in;
+  GstCufftInfo *out = stage->out;
+  gboolean is_spectrum = in->dropped_gains[0] != 1 || in->dropped_gains[1] != 1;
+
+  for (guint a = 0; a < in->rank; a++)
+    is_spectrum |= in->axes[a].spectrum.length != 0;
+  /* Real values along a spectrum's axes are powers already. */
+  gboolean calibrates = scale < SCALE_RAW && in->format.is_complex && is_spectrum;
+
+  gst_cufft_stage_compute (stage, in->format.type == GST_CUFFT_F64, FALSE);
+  out->is_signal = FALSE;
+  out->quantity = scale == SCALE_MAGNITUDE                           ? GST_CUFFT_QUANTITY_MAGNITUDE
+                  : calibrates && scale == GST_CUFFT_SCALING_DENSITY ? GST_CUFFT_QUANTITY_DENSITY
+                                                                     : GST_CUFFT_QUANTITY_POWER;
+  out->dropped_gains[0] = out->dropped_gains[1] = 1;
+  gst_cufft_stage_add (
+      stage, (GstCufftOp){ scale == SCALE_MAGNITUDE ? GST_CUFFT_OP_MAGNITUDE : GST_CUFFT_OP_POWER });
+  return !calibrates || calibrate (stage, (GstCufftScaling) scale, error);
+}
+
 static gboolean
 add_sum (GstCufftStage *stage, const gchar *names, GError **error)
 {
@@ -66,7 +89,6 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
 {
   const Settings *settings = data;
   const GstCufftInfo *in = stage->in;
-  GstCufftInfo *out = stage->out;
   gint scale, mode;
 
   if (!gst_cufft_text_choice ("scale", settings->scale, "spectrum|density|raw|magnitude", &scale, error) ||
@@ -79,14 +101,9 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
     return gst_cufft_refuse (error,
                              "average=-1 with mode=exponential: give its time constant as a count of frames");
 
-  gst_cufft_stage_compute (stage, in->format.type == GST_CUFFT_F64, FALSE);
-  out->is_signal = FALSE;
-  out->dropped_gains[0] = out->dropped_gains[1] = 1;
-  gst_cufft_stage_add (
-      stage, (GstCufftOp){ scale == SCALE_MAGNITUDE ? GST_CUFFT_OP_MAGNITUDE : GST_CUFFT_OP_POWER });
-  /* Real values along a spectrum's axes are powers already. */
-  if (scale < SCALE_RAW && in->format.is_complex && !calibrate (stage, (GstCufftScaling) scale, error))
+  if (!gst_cufft_power_add (stage, scale, error))
     return FALSE;
+  stage->out->is_decibels = settings->db;
   if (settings->sum && !add_sum (stage, settings->sum, error))
     return FALSE;
 
@@ -96,14 +113,8 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
       gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_DECIBEL, .scale = decibels });
     return TRUE;
   }
-  gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_AVERAGE, .scale = decibels });
-  stage->average = average;
-  stage->group_frames = settings->average < 0 ? GST_CUFFT_WHOLE_STREAM : settings->average;
-  out->has_time = settings->average > 0;
-  if (out->has_time)
-    gst_cufft_info_keep_every (out, 0, (guint64) settings->average);
-  else
-    out->rate = 0;
+  gst_cufft_stage_average (stage, average, settings->average < 0 ? GST_CUFFT_WHOLE_STREAM : settings->average,
+                           decibels);
   return TRUE;
 }
 

@@ -71,10 +71,25 @@ gst_cufft_stage_transform (GstCufftStage *stage, guint axis, gsize length, gbool
 }
 
 void
+gst_cufft_stage_average (GstCufftStage *stage, GstCufftAverage mode, gint64 n_frames, gdouble decibels)
+{
+  gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_AVERAGE, .scale = decibels });
+  stage->average = mode;
+  stage->group_frames = n_frames;
+  stage->out->has_time = n_frames != GST_CUFFT_WHOLE_STREAM;
+  if (stage->out->has_time)
+    gst_cufft_info_keep_every (stage->out, 0, (guint64) n_frames);
+  else
+    stage->out->rate = 0;
+}
+
+void
 gst_cufft_stage_compute (GstCufftStage *stage, gboolean is_double, gboolean gives_complex)
 {
   stage->computes = TRUE;
   stage->is_double = is_double;
+  stage->out->quantity = GST_CUFFT_QUANTITY_UNKNOWN;
+  stage->out->is_decibels = FALSE;
   stage->out->format = gst_cufft_format_float (is_double, gives_complex);
   gst_cufft_info_set_signal (stage->out, stage->in->is_signal);
 }

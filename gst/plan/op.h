@@ -94,6 +94,10 @@ void gst_cufft_stage_add (GstCufftStage *stage, GstCufftOp op);
 void gst_cufft_stage_transform (GstCufftStage *stage, guint axis, gsize length, gboolean inverse,
                                 gboolean real);
 
+/* Ends the stage with an average of every `n_frames`, or of GST_CUFFT_WHOLE_STREAM, which ends `time`. A
+ * `decibels` of 0 leaves it linear. */
+void gst_cufft_stage_average (GstCufftStage *stage, GstCufftAverage mode, gint64 n_frames, gdouble decibels);
+
 /* Says that the stage does arithmetic, in this precision, and gives floats. */
 void gst_cufft_stage_compute (GstCufftStage *stage, gboolean is_double, gboolean gives_complex);
 

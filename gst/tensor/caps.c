@@ -7,6 +7,7 @@ typedef struct {
   const gchar *name;
   enum { NUMBER, FLAG, COUNT, CHOICE, WORD } kind;
   gsize offset;
+  const gchar *choices;
 } Field;
 
 #define AXIS(member) G_STRUCT_OFFSET (GstCufftAxis, member)
@@ -18,7 +19,7 @@ static const Field axis_fields[] = {
   { "onesided", FLAG, AXIS (spectrum.onesided) },
   { "shifted", FLAG, AXIS (spectrum.shifted) },
   { "partial", FLAG, AXIS (spectrum.partial) },
-  { "norm", CHOICE, AXIS (spectrum.norm) },
+  { "norm", CHOICE, AXIS (spectrum.norm), GST_CUFFT_NORMS },
   { "window-sum", NUMBER, AXIS (spectrum.window_sum) },
   { "window-energy", NUMBER, AXIS (spectrum.window_energy) },
   { "center", NUMBER, AXIS (spectrum.center) },
@@ -33,6 +34,8 @@ static const Field info_fields[] = {
   { "rate", NUMBER, INFO (rate) },
   { "time", FLAG, INFO (has_time) },
   { "signal", FLAG, INFO (is_signal) },
+  { "quantity", CHOICE, INFO (quantity), GST_CUFFT_QUANTITIES },
+  { "decibels", FLAG, INFO (is_decibels) },
   { "spectrum-gain", NUMBER, INFO (dropped_gains[0]) },
   { "density-gain", NUMBER, INFO (dropped_gains[1]) },
   { "frame-size", COUNT, INFO (framing.size) },
@@ -55,17 +58,16 @@ write_fields (GstStructure *structure, const Field *field, gconstpointer object,
 {
 #define OWN(type) G_STRUCT_MEMBER (type, object, field->offset)
 #define DIFFERS(type) (OWN (type) != G_STRUCT_MEMBER (type, defaults, field->offset))
-  g_auto (GStrv) norms = g_strsplit (GST_CUFFT_NORMS, "|", -1);
-
   for (; field->name; field++) {
+    g_auto (GStrv) choices = field->choices ? g_strsplit (field->choices, "|", -1) : NULL;
     if (field->kind == NUMBER && DIFFERS (gdouble))
       gst_structure_set (structure, field->name, G_TYPE_DOUBLE, OWN (gdouble), NULL);
     else if (field->kind == FLAG && DIFFERS (gboolean))
       gst_structure_set (structure, field->name, G_TYPE_BOOLEAN, OWN (gboolean), NULL);
     else if (field->kind == COUNT && DIFFERS (gsize))
       gst_structure_set (structure, field->name, G_TYPE_UINT64, (guint64) OWN (gsize), NULL);
-    else if (field->kind == CHOICE && DIFFERS (gint))
-      gst_structure_set (structure, field->name, G_TYPE_STRING, norms[OWN (gint)], NULL);
+    else if (choices && DIFFERS (gint))
+      gst_structure_set (structure, field->name, G_TYPE_STRING, choices[OWN (gint)], NULL);
     else if (field->kind == WORD &&
              g_strcmp0 (OWN (const gchar *), G_STRUCT_MEMBER (const gchar *, defaults, field->offset)) != 0)
       gst_structure_set (structure, field->name, G_TYPE_STRING, OWN (const gchar *), NULL);
@@ -96,7 +98,7 @@ read_fields (const GstStructure *structure, const Field *field, gpointer object,
     if (field->kind == WORD) {
       OWN (const gchar *) = g_intern_string (text);
     } else if (field->kind == FLAG || field->kind == CHOICE) {
-      if (!gst_cufft_text_choice (field->name, text, field->kind == FLAG ? "false|true" : GST_CUFFT_NORMS,
+      if (!gst_cufft_text_choice (field->name, text, field->kind == FLAG ? "false|true" : field->choices,
                                   &OWN (gint), error))
         return FALSE;
     } else if (field->kind == NUMBER &&

@@ -36,6 +36,15 @@ typedef struct {
   GstCufftSpectrum spectrum;
 } GstCufftAxis;
 
+/* What cufftpower has made of the values. */
+typedef enum {
+  GST_CUFFT_QUANTITY_UNKNOWN,
+  GST_CUFFT_QUANTITY_POWER,
+  GST_CUFFT_QUANTITY_DENSITY,
+  GST_CUFFT_QUANTITY_MAGNITUDE
+} GstCufftQuantity;
+#define GST_CUFFT_QUANTITIES "unknown|power|density|magnitude"
+
 /* How frames were cut from a stream, for cufftjoin to undo. */
 typedef struct {
   gsize size; /* 0 if they were not, or cannot be joined any more */
@@ -47,6 +56,8 @@ typedef struct {
   GstCufftFormat format;
   gdouble zero, scale; /* a stored x means (x - zero) * scale */
   gboolean is_signal;  /* has a full scale of 1; an array has none */
+  GstCufftQuantity quantity;
+  gboolean is_decibels;
   guint rank;
   GstCufftAxis axes[GST_CUFFT_MAX_RANK];
 
