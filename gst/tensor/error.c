@@ -24,6 +24,24 @@ gst_cufft_fail (GError **error, const gchar *format, ...)
   return FALSE;
 }
 
+gboolean
+gst_cufft_run_out (GError **error, const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_propagate_error (error,
+                     g_error_new_valist (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, format, args));
+  va_end (args);
+  return FALSE;
+}
+
+gboolean
+gst_cufft_ran_out (const GError *error)
+{
+  return g_error_matches (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT);
+}
+
 GstElement *
 gst_cufft_pipeline_of (gpointer element)
 {
@@ -34,10 +52,20 @@ gst_cufft_pipeline_of (gpointer element)
   return GST_ELEMENT (top);
 }
 
+/* A message must be UTF-8, and may quote a file or its name. */
+static GError *
+valid_copy (const GError *error)
+{
+  g_autofree gchar *message = g_utf8_make_valid (error->message, -1);
+  return g_error_new_literal (error->domain, error->code, message);
+}
+
 GstFlowReturn
 gst_cufft_error_post (gpointer element, const GError *error)
 {
-  gst_element_post_message (element, gst_message_new_error (element, (GError *) error, NULL));
+  g_autoptr (GError) valid = valid_copy (error);
+
+  gst_element_post_message (element, gst_message_new_error (element, valid, NULL));
 
   /* gst-launch-1.0 misses an error that comes before its main loop runs, and then waits for ever. The EOS
    * that stock elements send after an error is what ends that wait, so one is posted in its place. */
@@ -58,5 +86,6 @@ gst_cufft_warning_post (gpointer element, const gchar *format, ...)
   va_start (args, format);
   g_autoptr (GError) warning = g_error_new_valist (GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, format, args);
   va_end (args);
-  gst_element_post_message (element, gst_message_new_warning (element, warning, NULL));
+  g_autoptr (GError) valid = valid_copy (warning);
+  gst_element_post_message (element, gst_message_new_warning (element, valid, NULL));
 }

@@ -12,6 +12,12 @@ gboolean gst_cufft_refuse (GError **error, const gchar *format, ...) G_GNUC_PRIN
 /* Sets `error` for a device, a file or memory that failed. Returns FALSE. */
 gboolean gst_cufft_fail (GError **error, const gchar *format, ...) G_GNUC_PRINTF (2, 3);
 
+/* Sets `error` for working memory that ran out, so that less work at a time may succeed. Returns FALSE. */
+gboolean gst_cufft_run_out (GError **error, const gchar *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Whether `error`, which may be NULL, is of that kind. */
+gboolean gst_cufft_ran_out (const GError *error);
+
 /* The outermost bin that holds `element`, or else the element itself. Unref it. */
 GstElement *gst_cufft_pipeline_of (gpointer element);
 
