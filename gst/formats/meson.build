@@ -4,6 +4,7 @@ formats_sources = files(
   'jsonl.c',
   'mrc.c',
   'names.c',
+  'netcdf-classic.c',
   'netcdf-common.c',
   'netcdf-reader.c',
   'netcdf-variables.c',

@@ -1,9 +1,5 @@
 #include "formats/netcdf-common.h"
 
-#include "formats/reader.h"
-
-#include <math.h>
-
 /* Each attribute's name, type and bytes. The strings of an NC_STRING attribute each end in a zero. */
 #define ATTRIBUTES_TYPE "a(ayiay)"
 
@@ -176,72 +172,4 @@ gst_cufft_netcdf_restore_attributes (gint file, gint variable, const gchar *owne
       return FALSE;
   }
   return TRUE;
-}
-
-/* The sums below follow the grammar of the classic formats, where a count takes `count_bytes`, a tag or a
- * type takes 4, and names and values are padded to 4. */
-
-static guint64
-name_bytes (const gchar *name, guint count_bytes)
-{
-  return count_bytes + GST_ROUND_UP_4 (strlen (name));
-}
-
-static guint64
-attributes_bytes (gint file, gint variable, guint count_bytes)
-{
-  guint64 total = 4 + count_bytes;
-  gchar name[NC_MAX_NAME + 1];
-  gsize length, item_bytes;
-  nc_type type;
-
-  for (gint a = 0;
-       !nc_inq_attname (file, variable, a, name) && !nc_inq_att (file, variable, name, &type, &length) &&
-       !nc_inq_type (file, type, NULL, &item_bytes);
-       a++)
-    total += name_bytes (name, count_bytes) + 4 + count_bytes + GST_ROUND_UP_4 (length * item_bytes);
-  return total;
-}
-
-guint64
-gst_cufft_netcdf_missing_bytes (gint file, guint64 size_bytes, guint64 *record_bytes)
-{
-  gint format = 0, record_dim = -1, rank, dims[NC_MAX_VAR_DIMS], n_record_variables = 0;
-  gchar name[NC_MAX_NAME + 1];
-  gsize length, n_records = 0;
-  gdouble record = 0, padding = 0, record_padding = 0;
-  nc_type type;
-
-  nc_inq_format (file, &format);
-  if (format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC)
-    return 0;
-  guint count_bytes = format == NC_FORMAT_CDF5 ? 8 : 4, offset_bytes = format == NC_FORMAT_CLASSIC ? 4 : 8;
-  gdouble total = (gdouble) (12 + 3 * count_bytes + attributes_bytes (file, NC_GLOBAL, count_bytes));
-  nc_inq_unlimdim (file, &record_dim);
-  nc_inq_dimlen (file, record_dim, &n_records);
-  for (gint d = 0; !nc_inq_dimname (file, d, name); d++)
-    total += (gdouble) (name_bytes (name, count_bytes) + count_bytes);
-  for (gint v = 0;
-       !nc_inq_varndims (file, v, &rank) && rank <= NC_MAX_VAR_DIMS &&
-       !nc_inq_var (file, v, name, &type, NULL, dims, NULL) && !nc_inq_type (file, type, NULL, &length);
-       v++) {
-    gboolean has_records = rank && dims[0] == record_dim;
-    gdouble values = (gdouble) length;
-    for (gint d = has_records; d < rank && !nc_inq_dimlen (file, dims[d], &length); d++)
-      values *= (gdouble) length;
-    padding = ceil (values / 4) * 4 - values;
-    total += (gdouble) (name_bytes (name, count_bytes) + (guint64) (2 + rank) * count_bytes +
-                        attributes_bytes (file, v, count_bytes) + 4 + offset_bytes);
-    *(has_records ? &record : &total) += values + padding;
-    record_padding = has_records ? padding : record_padding;
-    n_record_variables += has_records;
-  }
-  /* The records of a single variable are not padded, and no value lies in the padding at the file's end. */
-  if (n_record_variables == 1)
-    record -= record_padding;
-  total += record * (gdouble) n_records - (!n_record_variables      ? padding
-                                           : n_record_variables > 1 ? record_padding
-                                                                    : 0);
-  *record_bytes = (guint64) fmin (record, 0x1p62);
-  return (guint64) fmin (fmax (total - (gdouble) size_bytes, 0), 0x1p62);
 }

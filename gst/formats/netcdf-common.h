@@ -2,7 +2,7 @@
  * function here that takes a `file`, needs the lock. */
 #pragma once
 
-#include "tensor/info.h"
+#include "formats/reader.h"
 
 #include <netcdf.h>
 
@@ -39,9 +39,15 @@ gboolean gst_cufft_netcdf_keep_attributes (gint file, gint variable, const gchar
 gboolean gst_cufft_netcdf_restore_attributes (gint file, gint variable, const gchar *owner,
                                               const GstStructure *metadata, GError **error);
 
-/* How many bytes a file in a classic format lacks, at the least, and how long one record is. The library
- * reads what is missing as zeros. */
-guint64 gst_cufft_netcdf_missing_bytes (gint file, guint64 size_bytes, guint64 *record_bytes);
+typedef struct {
+  guint64 missing_bytes; /* at the file's end */
+  guint64 record_bytes;
+} GstCufftClassicExtent;
+
+/* Refuses a file in a classic format whose header the library must not see. A file in any other passes, with
+ * an extent of zeros. */
+gboolean gst_cufft_netcdf_check_classic (const GstCufftReader *reader, GstCufftClassicExtent *extent,
+                                         GError **error);
 
 /* The variables of a file that make one stream. */
 typedef struct {

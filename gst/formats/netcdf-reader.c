@@ -9,6 +9,8 @@
 /* A file may be compressed, but deflate shrinks data at most 1032 times, and a value may be widened. */
 #define MAX_EXPANSION 8192.0
 #define MAX_CACHE_BYTES 0x1p30
+/* GStreamer parses nested caps by recursion, with no limit of its own. */
+#define MAX_SPECTRUM_BYTES 2048
 
 typedef struct {
   gint file;
@@ -48,7 +50,7 @@ check_plausible (const GstCufftReader *reader, const gchar *what, gdouble size_b
 static void
 restore_spectrum (GstCufftAxis *dim, const gchar *text, const gdouble *coords, gdouble tolerance)
 {
-  g_autoptr (GstCaps) caps = gst_caps_from_string (text);
+  g_autoptr (GstCaps) caps = strlen (text) <= MAX_SPECTRUM_BYTES ? gst_caps_from_string (text) : NULL;
   g_autoptr (GstCufftInfo) info = caps && gst_caps_is_fixed (caps) ? gst_cufft_caps_parse (caps, NULL) : NULL;
 
   if (!info || info->rank != 1 || info->axes[0].size != dim->size)
@@ -233,15 +235,14 @@ size_cache (const Dataset *set, const GstCufftVariable *variable)
 }
 
 static gboolean
-add_frames (GstCufftReader *reader, GError **error)
+add_frames (GstCufftReader *reader, GstCufftClassicExtent extent, GError **error)
 {
   const Dataset *set = reader->state;
   const GstCufftVariable *first = variable_at (set, 0);
   gboolean has_time = reader->info->has_time, is_time_first = has_time && set->shape.order[0] == set->n_lead;
   GstCufftRun run = { .n_frames = has_time ? set->shape.dims[set->shape.order[0]].size : 1,
                       .center_frequency = reader->info->center_frequency };
-  guint64 record_bytes = 0,
-          missing_bytes = gst_cufft_netcdf_missing_bytes (set->file, reader->size_bytes, &record_bytes);
+  guint64 record_bytes = extent.record_bytes, missing_bytes = extent.missing_bytes;
   gsize frame_bytes = gst_cufft_info_frame_bytes (reader->info);
   gint record_dim = -1;
 
@@ -267,9 +268,11 @@ gst_cufft_netcdf_open (GstCufftReader *reader, const GstCufftReadOptions *option
   g_autofree gchar *path = realpath (reader->path, NULL);
   g_autoptr (GstStructure) metadata = gst_structure_new_empty (GST_CUFFT_NETCDF_METADATA);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = gst_cufft_netcdf_lock ();
+  GstCufftClassicExtent extent;
   gint file;
 
   if (!gst_cufft_reader_attach (reader, reader->path, error) ||
+      !gst_cufft_netcdf_check_classic (reader, &extent, error) ||
       !gst_cufft_netcdf_check (nc_open (path, NC_NOWRITE, &file), "it is not NetCDF, or is cut short", error))
     return FALSE;
   Dataset *set = reader->state = g_new0 (Dataset, 1);
@@ -287,5 +290,5 @@ gst_cufft_netcdf_open (GstCufftReader *reader, const GstCufftReadOptions *option
   gdouble *center = &reader->info->center_frequency;
   if (gst_cufft_netcdf_number (file, NC_GLOBAL, GST_CUFFT_NETCDF_CENTER, center) && !isfinite (*center))
     *center = 0;
-  return add_frames (reader, error);
+  return add_frames (reader, extent, error);
 }

@@ -281,6 +281,8 @@ gst_cufft_info_check (const GstCufftInfo *info, GError **error)
 
   for (guint a = 0; a < info->rank; a++) {
     size_bytes *= (gdouble) info->axes[a].size;
+    if (!*info->axes[a].name)
+      return gst_cufft_refuse (error, "axis %u of a frame has no name: name the axes with axes=...", a);
     for (guint b = 0; b < a; b++)
       if (g_str_equal (info->axes[a].name, info->axes[b].name))
         return gst_cufft_refuse (error,

@@ -114,8 +114,8 @@ gboolean gst_cufft_info_has_channels (const GstCufftInfo *info);
 /* The index of the first axis that is not `channel`; the rank if there is none. */
 guint gst_cufft_info_first_axis (const GstCufftInfo *info);
 
-/* Refuses two axes of one name, and a frame above GST_CUFFT_MAX_FRAME_BYTES. Until it has passed, the two
- * counts below may overflow. */
+/* Refuses an axis with no name, two of one name, and a frame above GST_CUFFT_MAX_FRAME_BYTES. Until it has
+ * passed, the two counts below may overflow. */
 gboolean gst_cufft_info_check (const GstCufftInfo *info, GError **error);
 gsize gst_cufft_info_frame_samples (const GstCufftInfo *info);
 gsize gst_cufft_info_frame_bytes (const GstCufftInfo *info);
