@@ -85,6 +85,8 @@ foreach name, sources : test_programs
   endif
 endforeach
 
+subdir('fuzz')
+
 # The distribution's Python comes first, since that is the one that sees its packages.
 python = find_program('/usr/bin/python3', 'python3')
 foreach script : test_scripts
