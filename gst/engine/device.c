@@ -5,6 +5,7 @@
 
 static GMutex registry_lock;
 static GHashTable *registry; /* of devices, by name */
+static gint own_turn = -1;   /* atomic */
 
 static const GstCufftBackend *
 load_backend (const gchar *name, GError **error)
@@ -71,13 +72,21 @@ add_devices (GPtrArray *devices, const gchar *word, GError **error)
   if (first >= n_devices)
     return gst_cufft_refuse (error, "there is no %s; the last is %s:%u", word, parts[0], n_devices - 1);
 
-  for (guint index = (guint) first; index < (parts[1] ? first + 1 : n_devices); index++) {
+  gint turn = parts[1] ? (gint) first : g_atomic_int_get (&own_turn);
+  first = (guint) MAX (turn, 0) % n_devices;
+  for (guint index = (guint) first; index < (turn >= 0 ? first + 1 : n_devices); index++) {
     GstCufftDevice *device = open_device (backend, parts[0], index, error);
     if (!device)
       return FALSE;
     g_ptr_array_add (devices, device);
   }
   return TRUE;
+}
+
+void
+gst_cufft_devices_keep_to_one (guint local_rank)
+{
+  g_atomic_int_set (&own_turn, (gint) local_rank);
 }
 
 GPtrArray *

@@ -19,6 +19,10 @@ typedef struct {
  * GST_CUFFT_DEVICE, or else `auto`. Blocks while a device starts. Free the array; it is never empty. */
 GPtrArray *gst_cufft_devices_open (const gchar *text, GError **error);
 
+/* For a process that is number `local_rank` of several on this machine: from now on, a name without an index
+ * stands for one device, and the processes take them in turn. */
+void gst_cufft_devices_keep_to_one (guint local_rank);
+
 /* The CPU. */
 GstCufftDevice *gst_cufft_device_host (GError **error);
 
