@@ -23,3 +23,4 @@ endforeach
 subdir('formats')
 subdir('net')
 subdir('elements')
+subdir('merge')

@@ -32,12 +32,13 @@ test_scripts = [
   'files/arrays.py',
   'files/datasets.py',
   'files/filters.py',
+  'files/shards.py',
   'files/signals.py',
   'manual.py',
 ]
 
 # What must be built before any test runs.
-test_depends = [plugin, backend_modules]
+test_depends = [plugin, backend_modules, merge_program]
 
 test_env = environment({
   'GST_PLUGIN_PATH': plugin_dir,
@@ -46,6 +47,7 @@ test_env = environment({
   'G_SLICE': 'always-malloc',
   'PYTHONDONTWRITEBYTECODE': '1',
 })
+test_env.prepend('PATH', merge_dir)
 test_options = {'env': test_env, 'protocol': 'tap', 'timeout': 900, 'depends': test_depends}
 add_test_setup('default', exclude_suites: 'large', is_default: true)
 add_test_setup('large', env: {'CK_TIMEOUT_MULTIPLIER': '10'}, timeout_multiplier: 4)

@@ -219,6 +219,17 @@ feed (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk, Gs
                       : gst_cufft_outlet_push (element->outlet, row, chunk, mark);
 }
 
+static GstCufftSpan
+looks_back (GstCufftElement *element, GstCufftSpan frames, gboolean with_first)
+{
+  const State *state = element->state;
+
+  if (state->awaits_first && with_first)
+    return (GstCufftSpan){ 0, MAX (frames.end, 1) };
+  frames.first -= state->pairs && frames.first && !gst_cufft_span_is_empty (frames);
+  return frames;
+}
+
 GType
 gst_cufft_align_get_type (void)
 {
@@ -231,6 +242,7 @@ gst_cufft_align_get_type (void)
     describe,
     .feed = feed,
     .free_state = state_free,
+    .looks_back = looks_back,
   };
   return gst_cufft_element_register (&spec);
 }

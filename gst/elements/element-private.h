@@ -19,6 +19,9 @@ struct _GstCufftElement {
   gboolean waits_for_chunks; /* chunks are cut by their count alone, so that a file job repeats exactly */
   GstClockID timer;
   gpointer state; /* the spec's own, or NULL */
+  gboolean is_sharded;
+  GstCufftSpan averaged; /* then the only frames that an average takes */
+  GstCufftTally *tally;
 
   /* Written under both that lock and the object lock, and so read under either. */
   GstCufftPool *pool;
@@ -59,6 +62,13 @@ void gst_cufft_setup_push_segment (GstCufftElement *self);
 /* timer.c */
 void gst_cufft_timer_start (GstCufftElement *self);
 void gst_cufft_timer_stop (GstCufftElement *self);
+
+/* share.c */
+/* Answers, and returns TRUE, if `query` is a sharded source's survey. */
+gboolean gst_cufft_share_answer (GstCufftElement *self, GstQuery *query);
+/* In place of gst_cufft_outlet_push(), for an average in a sharded job. */
+GstFlowReturn gst_cufft_share_average (GstCufftElement *self, GstCufftRow *row, const GstCufftChunk *chunk,
+                                       GstCufftMark mark);
 
 /* events.c */
 gboolean gst_cufft_events_sink (GstPad *pad, GstObject *parent, GstEvent *event);

@@ -6,7 +6,6 @@ typedef struct {
   const GstCufftElementSpec *spec;
 } GstCufftElementClass;
 
-GType gst_cufft_element_get_type (void);
 G_DEFINE_ABSTRACT_TYPE (GstCufftElement, gst_cufft_element, GST_TYPE_ELEMENT)
 
 static GstStateChangeReturn

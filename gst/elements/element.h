@@ -5,6 +5,7 @@
 #include "elements/inlet.h"
 #include "elements/outlet.h"
 #include "elements/properties.h"
+#include "elements/survey.h"
 
 typedef struct _GstCufftElement GstCufftElement;
 
@@ -36,9 +37,13 @@ typedef struct {
   GstFlowReturn (*feed) (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk,
                          GstCufftMark mark);
   GDestroyNotify free_state;
+  /* For a sharded job: `frames` with the others that it compares them to; the first only `with_first`. */
+  GstCufftSpan (*looks_back) (GstCufftElement *element, GstCufftSpan frames, gboolean with_first);
 
   const GstCufftTail *tail; /* or NULL */
 } GstCufftElementSpec;
+
+GType gst_cufft_element_get_type (void);
 
 /* The element's type; `spec` must outlive it. */
 GType gst_cufft_element_register (const GstCufftElementSpec *spec);

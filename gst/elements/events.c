@@ -111,6 +111,8 @@ gst_cufft_events_sink (GstPad *pad, GstObject *parent, GstEvent *event)
 gboolean
 gst_cufft_events_query (GstCufftElement *self, GstQuery *query)
 {
+  if (gst_cufft_share_answer (self, query))
+    return FALSE;
   if (gst_cufft_link_answer_unit (query, self->inlet.entry.unit))
     return TRUE;
   if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION) {

@@ -1,5 +1,6 @@
 /* cufftfilesink: a stream as a file, which gets its name only if the job has succeeded. */
 #include "elements/elements.h"
+#include "elements/partsink.h"
 #include "elements/properties.h"
 #include "elements/upstream.h"
 #include "elements/watch.h"
@@ -13,8 +14,8 @@ typedef struct {
 } Settings;
 
 static const GstCufftProperty properties[] = {
-  { "location", "The file to write, or - for standard output", GST_CUFFT_PROPERTY_TEXT,
-    G_STRUCT_OFFSET (Settings, location) },
+  { "location", "The file to write, or - for standard output; in a sharded job, %d becomes the part's number",
+    GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, location) },
   { "type", "auto (by the extension), raw, npy, nc, sigmf, mrc, csv or jsonl", GST_CUFFT_PROPERTY_TEXT,
     G_STRUCT_OFFSET (Settings, type), .text = "auto" },
   { NULL },
@@ -26,6 +27,7 @@ typedef struct {
 
   /* The streaming thread's. */
   GstCufftWriter *writer; /* NULL once the file is finished or has failed */
+  GstCufftPartSink *part; /* in a sharded job */
   guint n_old_errors;     /* from before this file */
   gboolean has_data;
   gboolean has_length; /* as of the first buffer: a source that has been shut down no longer says */
@@ -45,6 +47,7 @@ static void
 close_file (GstCufftFileSink *self, const GError *error)
 {
   g_clear_pointer (&self->writer, gst_cufft_writer_free);
+  g_clear_pointer (&self->part, gst_cufft_part_sink_free);
   if (error && !has_failed (self))
     gst_cufft_error_post (self, error);
 }
@@ -82,7 +85,10 @@ render (GstBaseSink *base, GstBuffer *buffer)
       self->has_data = TRUE;
       g_free (upstream.unfinished);
     }
-    if (map.size)
+    if (self->part)
+      gst_cufft_part_sink_write (self->part, self->writer, map.data, map.size, GST_BUFFER_OFFSET (buffer),
+                                 &error);
+    else if (map.size)
       gst_cufft_writer_write (self->writer, map.data, map.size, GST_BUFFER_OFFSET (buffer),
                               GST_BUFFER_OFFSET_END (buffer), &error);
     gst_buffer_unmap (buffer, &map);
@@ -107,6 +113,8 @@ finish (GstCufftFileSink *self, gboolean is_eos)
       gst_cufft_fail (&error, "%s, so %s was not written%s%s", upstream.unfinished, writer->location,
                       writer->n_frames ? "; the result so far is in " : "",
                       writer->n_frames ? writer->output->work_path : "");
+    else if (is_eos && self->part)
+      gst_cufft_part_sink_commit (self->part, writer, &error);
     else if ((is_eos || was_endless) && gst_cufft_writer_commit (writer, &error) && writer->rest->len)
       gst_cufft_warning_post (self,
                               "%s holds %" G_GUINT64_FORMAT " whole frames; %u bytes more were left out",
@@ -125,6 +133,21 @@ wait_event (GstBaseSink *base, GstEvent *event)
   if (flow == GST_FLOW_OK && GST_EVENT_TYPE (event) == GST_EVENT_EOS)
     finish ((GstCufftFileSink *) base, TRUE);
   return flow;
+}
+
+static gboolean
+pad_query (GstBaseSink *base, GstQuery *query)
+{
+  GstCufftFileSink *self = (GstCufftFileSink *) base;
+  GstCufftSurvey *survey = gst_cufft_survey_of_query (query);
+  g_autoptr (GError) error = NULL;
+
+  if (!survey)
+    return GST_BASE_SINK_CLASS (gst_cufft_file_sink_parent_class)->query (base, query);
+  if (self->writer && !gst_cufft_part_sink_answer (&self->part, &self->writer, survey, &error))
+    close_file (self, error);
+  survey->has_failed |= !self->writer;
+  return FALSE;
 }
 
 static gboolean
@@ -203,6 +226,7 @@ gst_cufft_file_sink_class_init (GstCufftFileSinkClass *klass)
   element_class->change_state = change_state;
   element_class->query = query;
   klass->set_caps = set_caps;
+  klass->query = pad_query;
   klass->render = render;
   klass->wait_event = wait_event;
 }

@@ -2,6 +2,7 @@
 #include "elements/elements.h"
 #include "elements/properties.h"
 #include "elements/readahead.h"
+#include "elements/shard.h"
 #include "engine/memory.h"
 #include "tensor/caps.h"
 
@@ -14,7 +15,7 @@
 #define MAX_THREADS 256
 
 typedef struct {
-  gchar *location, *axes, *variables;
+  gchar *location, *axes, *variables, *shard;
   gint threads;
 } Settings;
 
@@ -25,15 +26,12 @@ static const GstCufftProperty properties[] = {
     GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, axes) },
   { "variables", "The NetCDF variables to read, as in u,v (default: all data variables)",
     GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, variables) },
+  { "shard", "K/N reads what part K (from 0) of a job in N parts needs; auto takes both from Slurm or MPI",
+    GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, shard) },
   { "threads", "Reads under way at once (0: by the number of cores)", GST_CUFFT_PROPERTY_INT,
     G_STRUCT_OFFSET (Settings, threads) },
   { NULL },
 };
-
-/* Frames from `first` to before `end`. */
-typedef struct {
-  guint64 first, end;
-} Range;
 
 typedef struct {
   GstBaseSrc parent;
@@ -43,13 +41,15 @@ typedef struct {
   GstCufftInfo *info; /* as the caps last said; NULL for raw bytes */
   guint64 n_frames;   /* 0 while no file is open */
   guint64 position;   /* the frame after the last one handed out */
-  Range range;
-  Range sought; /* by a seek in frames, which a TIME segment cannot express */
+  GstCufftSpan range;
+  GstCufftSpan sought; /* by a seek in frames, which a TIME segment cannot express */
   gboolean has_sought;
+  gboolean is_sharded;
 
   /* The streaming thread's. */
   GstCufftReader *reader;
   GstCufftReadAhead *ahead;
+  GstCufftShard shard;
   GError *refusal; /* of our caps */
 } GstCufftFileSrc;
 
@@ -94,7 +94,7 @@ answer (GstCufftFileSrc *self, GstQuery *query)
   case GST_QUERY_SEEKING:
     gst_query_parse_seeking (query, &format, NULL, NULL, NULL);
     value = from_frames (self->info, self->n_frames, format);
-    gst_query_set_seeking (query, format, value >= 0, 0, value);
+    gst_query_set_seeking (query, format, value >= 0 && !self->is_sharded, 0, value);
     return TRUE;
   case GST_QUERY_SEGMENT:
     format = !self->info ? GST_FORMAT_BYTES : self->info->rate > 0 ? GST_FORMAT_TIME : GST_FORMAT_DEFAULT;
@@ -161,7 +161,8 @@ event (GstBaseSrc *base, GstEvent *event)
     GST_OBJECT_LOCK (self);
     gboolean is_rewind = self->info && format == GST_FORMAT_TIME && start_type == GST_SEEK_TYPE_SET &&
                          start == 0 && (stop_type == GST_SEEK_TYPE_NONE || stop == -1);
-    gboolean can_seek = rate > 0 && (is_rewind || from_frames (self->info, 0, format) == 0);
+    gboolean can_seek =
+        rate > 0 && !self->is_sharded && (is_rewind || from_frames (self->info, 0, format) == 0);
     GST_OBJECT_UNLOCK (self);
     if (!can_seek)
       return FALSE;
@@ -191,7 +192,7 @@ prepare_seek_segment (GstBaseSrc *base, GstEvent *seek, GstSegment *segment)
       gst_segment_do_seek (segment, rate, GST_FORMAT_TIME, flags, GST_SEEK_TYPE_SET,
                            (guint64) MAX (from_frames (self->info, frames.start, GST_FORMAT_TIME), 0),
                            GST_SEEK_TYPE_SET, (guint64) -1, NULL);
-  self->sought = (Range){ frames.start, frames.stop };
+  self->sought = (GstCufftSpan){ frames.start, frames.stop };
   gboolean is_prepared = self->has_sought;
   GST_OBJECT_UNLOCK (self);
   return is_prepared;
@@ -203,15 +204,16 @@ do_seek (GstBaseSrc *base, GstSegment *segment)
   GstCufftFileSrc *self = (GstCufftFileSrc *) base;
 
   GST_OBJECT_LOCK (self);
-  Range range = self->has_sought ? self->sought
-                                 : (Range){ to_frames (self->info, segment->position, segment->format),
-                                            to_frames (self->info, segment->stop, segment->format) };
-  self->range = range = (Range){ MIN (range.first, self->n_frames), MIN (range.end, self->n_frames) };
+  GstCufftSpan range = self->has_sought
+                           ? self->sought
+                           : (GstCufftSpan){ to_frames (self->info, segment->position, segment->format),
+                                             to_frames (self->info, segment->stop, segment->format) };
+  self->range = range = (GstCufftSpan){ MIN (range.first, self->n_frames), MIN (range.end, self->n_frames) };
   self->position = range.first;
   self->has_sought = FALSE;
   GST_OBJECT_UNLOCK (self);
   segment->time = segment->start;
-  gst_cufft_read_ahead_seek (self->ahead, range.first, range.end);
+  gst_cufft_read_ahead_seek (self->ahead, range.first, self->is_sharded ? range.first : range.end);
   return TRUE;
 }
 
@@ -258,6 +260,36 @@ decide_allocation (GstBaseSrc *base, GstQuery *query)
   return TRUE;
 }
 
+/* Downstream sees a flushing seek, so that each element cuts its frames where it would in one whole run. */
+static GstFlowReturn
+begin_span (GstCufftFileSrc *self)
+{
+  GstPad *pad = GST_BASE_SRC_PAD (self);
+  GstCufftSpan span;
+  GstSegment segment;
+  GstFlowReturn flow = self->refusal ? gst_cufft_error_post (self, self->refusal)
+                                     : gst_cufft_shard_next (&self->shard, pad, &span);
+
+  if (flow != GST_FLOW_OK)
+    return flow;
+  span = (GstCufftSpan){ MIN (span.first, self->n_frames), MIN (span.end, self->n_frames) };
+  GST_OBJECT_LOCK (self);
+  /* A sink must not take the end of a span that is only sent ahead for the end of the part. */
+  if (self->shard.step == GST_CUFFT_SHARD_AT_SHARE)
+    self->range = span;
+  GST_OBJECT_UNLOCK (self);
+  gst_cufft_read_ahead_seek (self->ahead, span.first, span.end);
+
+  gst_segment_init (&segment, self->info ? GST_FORMAT_TIME : GST_FORMAT_BYTES);
+  segment.start = segment.time = segment.position =
+      (guint64) MAX (from_frames (self->info, span.first, segment.format), 0);
+  gst_pad_push_event (pad, gst_event_new_flush_start ());
+  gst_pad_push_event (pad, gst_event_new_flush_stop (FALSE));
+  gst_pad_push_event (pad, gst_event_new_segment (&segment));
+  gst_base_src_new_segment (&self->parent, &segment);
+  return GST_FLOW_OK;
+}
+
 static GstFlowReturn
 create (GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, G_GNUC_UNUSED guint size, GstBuffer **result)
 {
@@ -265,6 +297,12 @@ create (GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, G_GNUC_UNUSED guint size
   g_autoptr (GError) error = NULL;
   g_autoptr (GstBuffer) buffer = gst_cufft_read_ahead_next (self->ahead, &error);
 
+  while (self->is_sharded && !buffer && !error && self->shard.step != GST_CUFFT_SHARD_AT_SHARE) {
+    GstFlowReturn flow = begin_span (self);
+    if (flow != GST_FLOW_OK)
+      return flow;
+    buffer = gst_cufft_read_ahead_next (self->ahead, &error);
+  }
   if (error)
     return gst_cufft_error_post (self, error);
   if (buffer && self->info) {
@@ -295,7 +333,8 @@ open_file (GstCufftFileSrc *self, const Settings *settings, GError **error)
                              settings->threads, MAX_THREADS);
   self->reader = gst_cufft_reader_open (settings->location,
                                         &(GstCufftReadOptions){ settings->axes, settings->variables }, error);
-  if (!self->reader)
+  if (!self->reader ||
+      (settings->shard && !gst_cufft_shard_init (&self->shard, settings->shard, self->reader, self, error)))
     return FALSE;
   if (self->reader->warning)
     gst_cufft_warning_post (self, "%s: %s", settings->location, self->reader->warning);
@@ -308,8 +347,9 @@ open_file (GstCufftFileSrc *self, const Settings *settings, GError **error)
   GST_OBJECT_LOCK (self);
   self->info = self->reader->info ? gst_cufft_info_ref (self->reader->info) : NULL;
   self->n_frames = gst_cufft_reader_end (self->reader);
-  self->range = (Range){ 0, self->n_frames };
+  self->range = (GstCufftSpan){ 0, self->n_frames };
   self->position = 0;
+  self->is_sharded = settings->shard != NULL;
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
@@ -340,6 +380,7 @@ change_state (GstElement *element, GstStateChange transition)
     open_file (self, &settings, &error);
     gst_cufft_properties_clear (properties, &settings);
     if (error) {
+      close_file (self);
       gst_cufft_error_post (self, error);
       return GST_STATE_CHANGE_FAILURE;
     }

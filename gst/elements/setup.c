@@ -168,6 +168,8 @@ gst_cufft_setup_stop (GstCufftElement *self)
   gst_cufft_timer_stop (self);
   g_clear_pointer (&self->outlet, gst_cufft_outlet_free);
   g_clear_pointer (&self->state, self->spec->free_state);
+  g_clear_pointer (&self->tally, g_atomic_rc_box_release);
+  self->is_sharded = FALSE;
   gst_cufft_inlet_clear (&self->inlet);
   gst_clear_caps (&self->caps);
   gst_clear_event (&self->segment);

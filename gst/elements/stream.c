@@ -14,6 +14,8 @@ gst_cufft_stream_fail (GstCufftElement *self, const GError *error)
 static GstFlowReturn
 feed (GstCufftElement *self, GstCufftRow *row, const GstCufftChunk *chunk, GstCufftMark mark)
 {
+  if (self->is_sharded && self->stage->average)
+    return gst_cufft_share_average (self, row, chunk, mark);
   return self->spec->feed ? self->spec->feed (self, row, chunk, mark)
                           : gst_cufft_outlet_push (self->outlet, row, chunk, mark);
 }

@@ -12,6 +12,7 @@ formats_sources = files(
   'npy.c',
   'numbers.c',
   'output.c',
+  'part.c',
   'print.c',
   'raw.c',
   'reader.c',

@@ -28,9 +28,10 @@ static const struct {
 static gboolean
 open_format (GstCufftReader *reader, const GstCufftReadOptions *options, GError **error)
 {
+  const gchar *name = options->extension ? options->extension : reader->path;
   guint f = 0;
 
-  while (formats[f].extensions && !gst_cufft_name_extension (reader->path, formats[f].extensions))
+  while (formats[f].extensions && !gst_cufft_name_extension (name, formats[f].extensions))
     f++;
   if (options->axes && !formats[f].has_axes)
     return gst_cufft_refuse (

@@ -10,6 +10,7 @@
 typedef struct {
   const gchar *axes;      /* names for the file's axes, or NULL */
   const gchar *variables; /* the variables to read, or NULL */
+  const gchar *extension; /* picks the format in place of the path's own, or NULL */
 } GstCufftReadOptions;
 
 /* Frames that follow each other in the file and in time. Indices that lie between two runs are frames that
