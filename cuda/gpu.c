@@ -1,6 +1,7 @@
 /* The CUDA back end's table: devices, memory and streams. */
 #include "gpu.h"
 #include "kernel.h"
+#include "route.h"
 
 #include <gmodule.h>
 
@@ -71,7 +72,8 @@ open_gpu (guint index, GstCufftTraits *traits, GError **error)
                       traits->model, gpu->chip.architecture, OLDEST_ARCHITECTURE);
     return NULL;
   }
-  if (!gst_cufft_gpu_check (gpu, cuDevicePrimaryCtxRetain (&gpu->context, device), "start", error))
+  if (!gst_cufft_chip_limit (&gpu->chip, error) ||
+      !gst_cufft_gpu_check (gpu, cuDevicePrimaryCtxRetain (&gpu->context, device), "start", error))
     return NULL;
 
   GST_CUFFT_USE_GPU (gpu);
@@ -88,11 +90,16 @@ open_gpu (guint index, GstCufftTraits *traits, GError **error)
   return g_steal_pointer (&gpu);
 }
 
+static GstCufftCost
+weigh (gpointer device, const GstCufftPass *pass)
+{
+  return gst_cufft_route_weigh (pass, &((GstCufftGpu *) device)->chip);
+}
+
 static gboolean
 fuses (gpointer device, const GstCufftPass *pass)
 {
-  GstCufftShape shape;
-  return gst_cufft_shape_choose (&shape, pass, &((GstCufftGpu *) device)->chip);
+  return weigh (device, pass).n_trips != 0;
 }
 
 static gsize
@@ -183,6 +190,7 @@ G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = {
   .count = count,
   .open = open_gpu,
   .fuses = fuses,
+  .weigh = weigh,
   .prepare = gst_cufft_kernel_prepare,
   .discard = gst_cufft_kernel_discard,
   .count_runs = gst_cufft_kernel_count_runs,

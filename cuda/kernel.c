@@ -1,6 +1,7 @@
 #include "kernel.h"
 #include "compile.h"
 #include "library.h"
+#include "route.h"
 #include "source.h"
 
 /* Kernels that no pipeline uses stay loaded up to this count. */
@@ -24,6 +25,12 @@ typedef struct {
   gsize n_resident; /* the blocks that the GPU runs at once */
   GstCufftLibrary *library;
 } Kernel;
+
+/* One a trip. */
+typedef struct {
+  guint count;
+  Kernel *kernels[GST_CUFFT_MAX_TRIPS];
+} Kernels;
 
 static void
 kernel_free (Kernel *kernel)
@@ -93,16 +100,15 @@ find_loaded (GstCufftGpu *gpu, const gchar *source)
   return NULL;
 }
 
-gpointer
-gst_cufft_kernel_prepare (gpointer device, const GstCufftPass *pass, GError **error)
+static Kernel *
+prepare_trip (GstCufftGpu *gpu, const GstCufftTrip *trip, const GstCufftShape *shape, GError **error)
 {
   g_autoptr (Kernel) kernel = g_new (Kernel, 1);
-  GstCufftGpu *gpu = device;
+  const GstCufftPass *pass = &trip->pass;
 
   *kernel =
-      (Kernel){ gpu, .n_users = 1, pass->kind, pass->average, .n_lines = gst_cufft_shape_count_lines (pass) };
-  gst_cufft_shape_choose (&kernel->shape, pass, &gpu->chip);
-  kernel->source = gst_cufft_source_new (pass, &kernel->shape);
+      (Kernel){ gpu, .n_users = 1, pass->kind, pass->average, *shape, gst_cufft_trip_count_lines (trip) };
+  kernel->source = gst_cufft_source_new (trip, shape);
   Kernel *loaded = find_loaded (gpu, kernel->source);
   if (loaded)
     return loaded;
@@ -120,10 +126,9 @@ gst_cufft_kernel_prepare (gpointer device, const GstCufftPass *pass, GError **er
   return g_steal_pointer (&kernel);
 }
 
-void
-gst_cufft_kernel_discard (gpointer data)
+static void
+discard_trip (Kernel *kernel)
 {
-  Kernel *kernel = data;
   GstCufftGpu *gpu = kernel->gpu;
   Kernel *oldest = NULL;
   guint n_idle = 0;
@@ -142,24 +147,47 @@ gst_cufft_kernel_discard (gpointer data)
   g_clear_pointer (&oldest, kernel_free);
 }
 
+gpointer
+gst_cufft_kernel_prepare (gpointer device, const GstCufftPass *pass, GError **error)
+{
+  GstCufftGpu *gpu = device;
+  g_autofree GstCufftRoute *route = gst_cufft_route_new (pass, &gpu->chip);
+  Kernels *all = g_new0 (Kernels, 1);
+
+  for (guint t = 0; t < route->cost.n_trips; t++, all->count++)
+    if (!(all->kernels[t] = prepare_trip (gpu, &route->trips[t], &route->shapes[t], error))) {
+      gst_cufft_kernel_discard (all);
+      return NULL;
+    }
+  return all;
+}
+
+void
+gst_cufft_kernel_discard (gpointer data)
+{
+  g_autofree Kernels *all = data;
+
+  for (guint t = 0; t < all->count; t++)
+    discard_trip (all->kernels[t]);
+}
+
 gsize
 gst_cufft_kernel_count_runs (gpointer data, GstCufftGroups groups)
 {
-  const Kernel *kernel = data;
+  const Kernels *all = data;
+  const Kernel *kernel = all->kernels[all->count - 1];
   gsize n_groups = (gsize) MAX (groups.n_frames / groups.group_frames, 1);
 
   return kernel->n_resident * kernel->shape.lines / (kernel->n_lines * n_groups);
 }
 
-gboolean
-gst_cufft_kernel_launch (gpointer queue, gpointer data, const GstCufftLaunch *launch, GError **error)
+static gboolean
+launch_trip (const GstCufftStream *stream, const Kernel *kernel, const GstCufftLaunch *launch, GError **error)
 {
-  const GstCufftStream *stream = queue;
-  const Kernel *kernel = data;
   const GstCufftShape *shape = &kernel->shape;
   const GstCufftGroups groups = launch->groups;
-  gsize n_frames =
-      (gsize) (kernel->average ? gst_cufft_groups_count (groups) * groups.runs : groups.n_frames);
+  gsize n_frames = (gsize) (kernel->average ? gst_cufft_groups_count (groups) * groups.runs
+                                            : (groups.n_frames + shape->frames - 1) / shape->frames);
   guint width = shape->threads, height = 1, lines = shape->lines;
   GST_CUFFT_USE_GPU (kernel->gpu);
 
@@ -184,4 +212,15 @@ gst_cufft_kernel_launch (gpointer queue, gpointer data, const GstCufftLaunch *la
       return FALSE;
   }
   return !kernel->library || gst_cufft_library_run (kernel->library, stream, launch, error);
+}
+
+gboolean
+gst_cufft_kernel_launch (gpointer stream, gpointer data, const GstCufftLaunch *launch, GError **error)
+{
+  const Kernels *all = data;
+
+  for (guint t = 0; t < all->count; t++)
+    if (!launch_trip (stream, all->kernels[t], launch, error))
+      return FALSE;
+  return TRUE;
 }

@@ -1,4 +1,5 @@
 #include "shape.h"
+#include "tensor/text.h"
 
 #include <math.h>
 
@@ -15,6 +16,7 @@
 #define MAX_WARPS 24
 /* What the driver keeps of shared memory for each block. */
 #define RESERVED_SHARED_BYTES 1024
+#define MAX_FOLDED_FRAMES 4
 #define SECTOR_BYTES 32
 #define CACHE_LINE_BYTES 128
 
@@ -26,32 +28,27 @@ typedef struct {
   gsize neighbours; /* the lines that lie side by side behind the tile's last dimension */
   gsize point_bytes;
   gsize fetch_bytes; /* of the input behind a point */
+  guint fetch_registers;
 } Tile;
 
-gsize
-gst_cufft_shape_count_lines (const GstCufftPass *pass)
+gboolean
+gst_cufft_chip_limit (GstCufftChip *chip, GError **error)
 {
-  gsize n_lines = 1;
+  const gchar *text = g_getenv ("GST_CUFFT_SHARED_MEMORY");
+  gsize size_bytes = chip->block_shared_bytes;
 
-  for (guint d = 1; d < pass->rank; d++)
-    if (!pass->dims[d].summed && !(gst_cufft_pass_transformed (pass) & 1u << d))
-      n_lines *= pass->dims[d].length;
-  return n_lines;
-}
-
-guint
-gst_cufft_shape_folded_dim (const GstCufftPass *pass)
-{
-  for (guint d = 1; d < pass->rank && pass->kind == GST_CUFFT_PASS_MAP; d++)
-    if (pass->dims[d].summed)
-      return d;
-  return 0;
+  if (text && !gst_cufft_text_bytes ("GST_CUFFT_SHARED_MEMORY", text, &size_bytes, error))
+    return FALSE;
+  chip->block_shared_bytes = MIN (chip->block_shared_bytes, size_bytes);
+  chip->chip_shared_bytes = MIN (chip->chip_shared_bytes, size_bytes + RESERVED_SHARED_BYTES);
+  return TRUE;
 }
 
 static Tile
-find_tile (const GstCufftPass *pass, gboolean halves)
+find_tile (const GstCufftTrip *trip, gboolean halves)
 {
-  Tile tile = { .size = 1, .point_bytes = pass->is_double ? 16 : 8 };
+  const GstCufftPass *pass = &trip->pass;
+  Tile tile = { .size = 1, .neighbours = 1, .point_bytes = pass->is_double ? 16 : 8 };
 
   for (guint i = 0; i < (pass->combine ? 2u : 1u); i++)
     tile.fetch_bytes +=
@@ -59,12 +56,14 @@ find_tile (const GstCufftPass *pass, gboolean halves)
   for (guint s = 0; s < pass->n_steps; s++)
     tile.n_transforms += pass->steps[s].kind == GST_CUFFT_STEP_TRANSFORM;
   for (guint d = 1; d < pass->rank; d++) {
-    tile.neighbours *= pass->dims[d].length;
-    if (gst_cufft_pass_transformed (pass) & 1u << d) {
+    tile.neighbours *= trip->stores_beside & 1u << d ? pass->dims[d].store.size : 1;
+    if (gst_cufft_pass_transformed (pass) & 1u << d)
       tile.size *= tile.lengths[tile.n_dims++] = pass->dims[d].length / (halves ? 2 : 1);
-      tile.neighbours = 1;
-    }
   }
+  tile.fetch_registers = (guint) (tile.fetch_bytes + 3) / 4;
+  /* The samples of a pair lie apart. */
+  if (halves && !pass->loads_complex && tile.neighbours > 1)
+    tile.fetch_registers = MAX (tile.fetch_registers, 2);
   return tile;
 }
 
@@ -161,18 +160,24 @@ count_twiddles (const Tile *tile, guint points, gboolean halves)
  * output is averaged, arithmetic does; then a block stays, and spends registers on its next tile's input and
  * on twiddles. */
 static void
-spend_registers (GstCufftShape *shape, const Tile *tile, const GstCufftPass *pass, const GstCufftChip *chip)
+spend_registers (GstCufftShape *shape, const Tile *tile, const GstCufftTrip *trip, const GstCufftChip *chip)
 {
+  const GstCufftPass *pass = &trip->pass;
+  const guint folded = gst_cufft_trip_folded_dim (trip);
   guint point_registers = (guint) tile->point_bytes / 4, n_warps = (shape->threads + WARP - 1) / WARP;
   guint needed = SPARE_REGISTERS + shape->points * point_registers * (pass->average ? 3 : 2) / 2;
-  guint fetch_registers = shape->points * (guint) ((tile->fetch_bytes + 3) / 4);
+  guint fetch_registers = shape->points * tile->fetch_registers;
   guint twiddle_registers = count_twiddles (tile, shape->points, shape->halves) * point_registers;
   guint most = MIN (MAX_REGISTERS, REGISTERS / MAX ((n_warps + 3) / 4 * 4, 8) / WARP);
 
-  shape->prefetches = !gst_cufft_shape_folded_dim (pass) &&
-                      (pass->average || tile->fetch_bytes < tile->point_bytes) &&
-                      needed + fetch_registers <= most;
-  needed += shape->prefetches || gst_cufft_shape_folded_dim (pass) ? fetch_registers : 0;
+  shape->prefetches =
+      !folded && (pass->average || tile->fetch_bytes < tile->point_bytes) && needed + fetch_registers <= most;
+  needed += shape->prefetches || folded ? fetch_registers : 0;
+  if (folded && !pass->combine && pass->inputs[0].array.strides[folded] == pass->inputs[0].array.strides[0] &&
+      gst_cufft_map_is_all (&pass->dims[folded].load))
+    for (; shape->frames < MAX_FOLDED_FRAMES && needed + shape->points * point_registers <= most;
+         shape->frames++)
+      needed += shape->points * point_registers;
   shape->holds_twiddles = shape->prefetches && needed + twiddle_registers <= most && shape->points > 1;
   needed += shape->holds_twiddles ? twiddle_registers : twiddle_registers / 2;
 
@@ -183,13 +188,28 @@ spend_registers (GstCufftShape *shape, const Tile *tile, const GstCufftPass *pas
     shape->buffers = 2;
 }
 
-static gboolean
-choose_on_chip (GstCufftShape *shape, const GstCufftPass *pass, gboolean halves, const GstCufftChip *chip)
+static gdouble
+estimate_time (const GstCufftShape *shape, const Tile *tile)
 {
-  const Tile tile = find_tile (pass, halves);
+  gsize run_bytes = tile->point_bytes *
+                    (shape->lines_first ? shape->lines : tile->lengths[tile->n_dims - 1] / shape->points);
+  gdouble n_stages = 0;
+
+  for (guint d = 0; d < tile->n_dims; d++)
+    n_stages += count_stages (tile->lengths[d], shape->points);
+  gdouble memory =
+      1 + (shape->lines_first && shape->lines < tile->neighbours ? 12.0 : 4.0) / (gdouble) run_bytes;
+  return MAX (memory, 0.3 * n_stages) * (shape->min_blocks == 1 ? 1.3 : 1) + 0.02 * n_stages;
+}
+
+static gboolean
+choose_on_chip (GstCufftShape *shape, const GstCufftTrip *trip, gboolean halves, const GstCufftChip *chip)
+{
+  const Tile tile = find_tile (trip, halves);
   gdouble least = INFINITY;
 
-  *shape = (GstCufftShape){ "onchip.cu", .halves = halves, .buffers = 1, .lines_first = tile.neighbours > 1 };
+  *shape = (GstCufftShape){ "onchip.cu", .halves = halves, .buffers = 1, .frames = 1,
+                            .lines_first = tile.neighbours > 1 };
   for (guint points = 1; points <= MAX_POINTS; points++) {
     gdouble cost = estimate_cost (&tile, points, halves, chip);
     shape->points = cost < least ? points : shape->points;
@@ -205,8 +225,9 @@ choose_on_chip (GstCufftShape *shape, const GstCufftPass *pass, gboolean halves,
     shape->lines *= 2;
   shape->threads = shape->lines * tile_threads;
   shape->shared_bytes = shape->lines * tile_bytes (&tile, shape->points);
-  spend_registers (shape, &tile, pass, chip);
+  spend_registers (shape, &tile, trip, chip);
   shape->shared_bytes *= shape->buffers;
+  shape->time = estimate_time (shape, &tile);
   return TRUE;
 }
 
@@ -232,12 +253,9 @@ choose_sum (GstCufftShape *shape, const GstCufftPass *pass)
 }
 
 gboolean
-gst_cufft_shape_choose (GstCufftShape *shape, const GstCufftPass *pass, const GstCufftChip *chip)
+gst_cufft_shape_choose (GstCufftShape *shape, const GstCufftTrip *trip, const GstCufftChip *chip)
 {
-  const GstCufftStep *real = NULL;
-
-  for (guint s = 0; s < pass->n_steps; s++)
-    real = pass->steps[s].kind == GST_CUFFT_STEP_TRANSFORM && pass->steps[s].real ? &pass->steps[s] : real;
+  const GstCufftPass *pass = &trip->pass;
 
   if (pass->kind == GST_CUFFT_PASS_SUM) {
     choose_sum (shape, pass);
@@ -247,16 +265,18 @@ gst_cufft_shape_choose (GstCufftShape *shape, const GstCufftPass *pass, const Gs
     gboolean is_large = gst_cufft_align_size (pass->align) > 32 * MAX_THREADS;
     *shape = (GstCufftShape){ "align.cu", is_large ? MAX_THREADS / 2 : GOOD_THREADS, .lines = 1 };
   } else if (pass->kind == GST_CUFFT_PASS_BARE) {
-    *shape =
-        (GstCufftShape){ real && real->inverse ? "mirror.cu" : NULL, GOOD_THREADS, .lines = GOOD_THREADS };
+    const GstCufftStep *last = &pass->steps[pass->n_steps - 1];
+    *shape = (GstCufftShape){ last->real && last->inverse ? "mirror.cu" : NULL, GOOD_THREADS,
+                              .lines = GOOD_THREADS };
   } else if (!gst_cufft_pass_transformed (pass)) {
     guint points = pass->average ? 1 : 4;
     *shape =
         (GstCufftShape){ "map.cu", 2 * GOOD_THREADS, .points = points, .lines = points * 2 * GOOD_THREADS };
   } else {
-    gboolean can_halve =
-        real && find_tile (pass, FALSE).n_transforms == 1 && pass->dims[real->dim].length % 4 == 0;
-    return choose_on_chip (shape, pass, can_halve, chip);
+    const GstCufftStep *only = gst_cufft_trip_transform (trip);
+    return choose_on_chip (shape, trip, only && only->real && pass->dims[only->dim].length % 4 == 0, chip);
   }
+  shape->frames = 1;
+  shape->time = 1;
   return TRUE;
 }

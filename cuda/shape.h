@@ -1,7 +1,7 @@
-/* Which kernel runs a pass, and how its threads share the work. Needs no GPU. */
+/* Which kernel runs a trip, and how its threads share the work. Needs no GPU. */
 #pragma once
 
-#include "plan/pass.h"
+#include "trip.h"
 
 /* What the choice depends on. */
 typedef struct {
@@ -21,14 +21,13 @@ typedef struct {
   gboolean holds_twiddles; /* in registers, from one tile to the next */
   gboolean prefetches;     /* the next tile is loaded while this one is transformed */
   guint buffers;           /* of shared memory */
+  guint frames;            /* that a fold takes at once, since they share their input */
   gsize shared_bytes;
+  gdouble time; /* see GstCufftCost */
 } GstCufftShape;
 
-/* FALSE if the pass has transforms that do not fit on the chip. */
-gboolean gst_cufft_shape_choose (GstCufftShape *shape, const GstCufftPass *pass, const GstCufftChip *chip);
+/* Lowers the chip's shared memory to GST_CUFFT_SHARED_MEMORY, if that is set. */
+gboolean gst_cufft_chip_limit (GstCufftChip *chip, GError **error);
 
-/* The lines of one frame: the positions of the dimensions that are neither transformed nor summed. */
-gsize gst_cufft_shape_count_lines (const GstCufftPass *pass);
-
-/* The dimension that a MAP pass sums in its load, or 0. */
-guint gst_cufft_shape_folded_dim (const GstCufftPass *pass);
+/* FALSE if the trip has transforms that do not fit on the chip. */
+gboolean gst_cufft_shape_choose (GstCufftShape *shape, const GstCufftTrip *trip, const GstCufftChip *chip);

@@ -39,28 +39,33 @@ write_map (GString *text, const GstCufftMap *map, guint list_slot)
 }
 
 static void
-write_dims (GString *text, const GstCufftPass *pass)
+write_dims (GString *text, const GstCufftTrip *trip)
 {
+  const GstCufftPass *pass = &trip->pass;
+
   g_string_append (text, "  {\n");
   for (guint d = 0; d < pass->rank; d++) {
     const GstCufftDim *dim = &pass->dims[d];
     g_string_append (text, "    { ");
     write_map (text, &dim->load, dim->list_slot);
-    g_string_append_printf (text, "%zu, ", d && d == gst_cufft_shape_folded_dim (pass) ? 1 : dim->length);
+    g_string_append_printf (text, "%zu, ", d && d == gst_cufft_trip_folded_dim (trip) ? 1 : dim->length);
     write_map (text, &dim->store, 0);
-    g_string_append_printf (text, "%d },\n",
+    g_string_append_printf (text, "%d, ",
                             (dim->summed && pass->kind == GST_CUFFT_PASS_SUM) ||
                                 gst_cufft_pass_transformed (pass) & 1u << d);
+    const GstCufftJoin *join = &trip->joins[d];
+    g_string_append_printf (text, "{ %u, { %zu, %zu }, %zu, %d, %d } },\n", join->parts, join->weights[0],
+                            join->weights[1], join->length, join->at_store != 0, join->mirrors != 0);
   }
   g_string_append (text, "  },\n  { ");
 
   /* Threads follow the output through memory, since scattered stores cost more than scattered loads. */
-  const gssize *strides =
-      pass->kind == GST_CUFFT_PASS_SUM ? pass->inputs[0].array.strides : pass->output.strides;
+  const GstCufftArray *array = pass->kind == GST_CUFFT_PASS_SUM ? &pass->inputs[0].array : &pass->output;
   for (guint n_written = 1, written = 0; n_written < pass->rank; n_written++) {
     guint fastest = 0;
     for (guint d = pass->rank - 1; d > 0; d--)
-      if (!(written & 1u << d) && (!fastest || ABS (strides[d]) < ABS (strides[fastest])))
+      if (!(written & 1u << d) &&
+          (!fastest || gst_cufft_trip_stride (trip, array, d) < gst_cufft_trip_stride (trip, array, fastest)))
         fastest = d;
     written |= 1u << fastest;
     g_string_append_printf (text, "%u, ", fastest);
@@ -119,13 +124,17 @@ write_steps (GString *text, const GstCufftPass *pass)
 
 /* Whether 32 bits hold every position and stride in a frame, with room to add two. */
 static gboolean
-is_small (const GstCufftPass *pass)
+is_small (const GstCufftTrip *trip)
 {
+  const GstCufftPass *pass = &trip->pass;
   gdouble n_positions = 1;
   gsize largest = 0;
 
   for (guint d = 1; d < pass->rank; d++) {
-    n_positions *= (gdouble) MAX (pass->dims[d].length, pass->dims[d].load.extent);
+    /* The parts of a joined dimension count for it, but for the half that a mirror adds. */
+    n_positions *= trip->joins[d].parts ? 1 + trip->joins[d].mirrors
+                                        : (gdouble) MAX (pass->dims[d].length, pass->dims[d].load.extent);
+    largest = MAX (largest, pass->dims[d].load.extent);
     for (guint i = 0; i < G_N_ELEMENTS (pass->inputs); i++)
       largest = MAX (largest, (gsize) ABS (pass->inputs[i].array.strides[d]));
   }
@@ -144,15 +153,16 @@ write_align (GString *text, const GstCufftAlign *align)
 }
 
 gchar *
-gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape)
+gst_cufft_source_new (const GstCufftTrip *trip, const GstCufftShape *shape)
 {
+  const GstCufftPass *pass = &trip->pass;
   GString *text = g_string_new (NULL);
-  const gchar *index = is_small (pass) ? "int" : "long long";
+  const gchar *index = is_small (trip) ? "int" : "long long";
 
   g_string_append_printf (text, "#define GST_CUFFT_DOUBLE %d\n#include \"pass.cuh\"\n", pass->is_double != 0);
   g_string_append_printf (text, "typedef %s Index;\ntypedef unsigned %s Count;\n", index, index);
   g_string_append_printf (text, "constexpr Pass PASS = {\n  %u,\n", pass->rank);
-  write_dims (text, pass);
+  write_dims (text, trip);
   g_string_append (text, "  { ");
   for (guint i = 0; i < (pass->combine ? 2u : 1u); i++) {
     g_string_append (text, "{ ");
@@ -167,11 +177,11 @@ gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape)
   g_string_append_printf (text, "%d, (GstCufftAverage) %d, ", pass->counts_clips != 0, pass->average);
   write_number (text, pass->gain);
   write_number (text, pass->decibels);
-  g_string_append_printf (text, "%u", gst_cufft_shape_folded_dim (pass));
-  g_string_append_printf (text, "\n};\nconstexpr Shape SHAPE = { %u, %u, %u, %u, %d, %d, %d, %d, %u };\n",
+  g_string_append_printf (text, "%u", gst_cufft_trip_folded_dim (trip));
+  g_string_append_printf (text, "\n};\nconstexpr Shape SHAPE = { %u, %u, %u, %u, %d, %d, %d, %d, %u, %u };\n",
                           shape->threads, shape->min_blocks, shape->points, shape->lines,
                           shape->lines_first != 0, shape->halves != 0, shape->holds_twiddles != 0,
-                          shape->prefetches != 0, shape->buffers);
+                          shape->prefetches != 0, shape->buffers, shape->frames);
   if (pass->kind == GST_CUFFT_PASS_ALIGN)
     write_align (text, &pass->align);
   if (shape->kernel)

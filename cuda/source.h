@@ -4,4 +4,4 @@
 #include "shape.h"
 
 /* Free it. Equal texts mean passes that do the same. */
-gchar *gst_cufft_source_new (const GstCufftPass *pass, const GstCufftShape *shape);
+gchar *gst_cufft_source_new (const GstCufftTrip *trip, const GstCufftShape *shape);

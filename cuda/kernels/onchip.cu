@@ -7,6 +7,8 @@
 
 #include "tile.cuh"
 
+#include "parts.cuh"
+
 /* The last transform before step `end`. */
 constexpr int
 transform_before (int end)
@@ -30,7 +32,7 @@ constexpr int LOAD_DIM = PASS.steps[FIRST].dim, STORE_DIM = PASS.steps[LAST].dim
 constexpr bool LOADS_PAIRS = SHAPE.halves && !PASS.steps[FIRST].inverse,
                STORES_PAIRS = SHAPE.halves && !LOADS_PAIRS;
 constexpr bool AVERAGES = PASS.average != GST_CUFFT_AVERAGE_NONE;
-constexpr int HALF = tile_length (LOAD_DIM), HALF_THREADS = HALF / POINTS;
+constexpr int FRAMES = SHAPE.frames, HALF = tile_length (LOAD_DIM), HALF_THREADS = HALF / POINTS;
 
 /* Where the twiddles of dimension `d` start; those that join halves come last. Equal lengths share theirs. */
 constexpr int
@@ -98,17 +100,20 @@ has_pairs (int which)
 
 constexpr bool FETCHES_PAIRS =
     LOADS_PAIRS && has_pairs (FIRST_INPUT) && PASS.combine == GST_CUFFT_COMBINE_NONE;
-constexpr int N_FETCHES = LOADS_PAIRS    ? (FETCHES_PAIRS ? POINTS : 2 * POINTS)
-                          : STORES_PAIRS ? N_BINS
-                                         : POINTS;
+constexpr int N_FETCHES = STORES_PAIRS ? N_BINS : POINTS, N_PARTS = LOADS_PAIRS && !FETCHES_PAIRS ? 2 : 1;
+
+/* The input behind one point. */
+struct FetchedPoint {
+  Fetched parts[N_PARTS];
+};
 
 GST_CUFFT_INLINE At
-nth_fetch (At first, int i)
+nth_fetch (const At &line, int i, int part)
 {
-  return FETCHES_PAIRS  ? nth_sample (first, i, 0)
-         : LOADS_PAIRS  ? nth_sample (first, i / 2, i % 2)
-         : STORES_PAIRS ? nth_bin (first, i)
-                        : nth_point<LOAD_DIM> (first, i);
+  const At first = first_point<LOAD_DIM> (line);
+  return join_parts<false> (LOADS_PAIRS    ? nth_sample (first, i, part)
+                            : STORES_PAIRS ? nth_bin (first, i)
+                                           : nth_point<LOAD_DIM> (first, i));
 }
 
 /* Whether `at` is loaded, not padding. */
@@ -118,7 +123,9 @@ is_loaded (const At &at)
   bool inside = true;
   for_constants<1, PASS.rank> ([&] (auto d) {
     constexpr Dim dim = PASS.dims[d];
-    if constexpr (dim.load.size < (STORES_PAIRS && d == LOAD_DIM ? HALF + 1 : dim.length))
+    constexpr long long LENGTH = dim.join.parts && !dim.join.at_store ? dim.join.length : dim.length;
+    constexpr bool IS_HALF = (STORES_PAIRS && d == LOAD_DIM) || dim.join.mirrors;
+    if constexpr (dim.load.size < (IS_HALF ? LENGTH / 2 + 1 : LENGTH))
       inside &= at[d] < (Index) dim.load.size;
   });
   return inside;
@@ -131,17 +138,27 @@ fetch_pair (const GstCufftLaunch &launch, const At &at)
   return load_raw<2 * sample_bytes (WHICH), 16> (address_of<WHICH> (launch, at));
 }
 
+GST_CUFFT_INLINE FetchedPoint
+fetch_point (const GstCufftLaunch &launch, const At &line, int i)
+{
+  FetchedPoint point;
+#pragma unroll
+  for (int part = 0; part < N_PARTS; part++) {
+    const At at = nth_fetch (line, i, part);
+    if constexpr (FETCHES_PAIRS)
+      point.parts[part] = is_loaded (at) ? Fetched{ fetch_pair<FIRST_INPUT> (launch, at) } : Fetched{};
+    else
+      point.parts[part] = is_loaded (at) ? fetch (launch, at) : Fetched{};
+  }
+  return point;
+}
+
 GST_CUFFT_INLINE void
-fetch_tile (Fetched (&fetched)[N_FETCHES], const GstCufftLaunch &launch, const At &line)
+fetch_tile (FetchedPoint (&fetched)[N_FETCHES], const GstCufftLaunch &launch, const At &line)
 {
 #pragma unroll
-  for (int i = 0; i < N_FETCHES; i++) {
-    const At at = nth_fetch (first_point<LOAD_DIM> (line), i);
-    if constexpr (FETCHES_PAIRS)
-      fetched[i] = is_loaded (at) ? Fetched{ fetch_pair<FIRST_INPUT> (launch, at) } : Fetched{};
-    else
-      fetched[i] = is_loaded (at) ? fetch (launch, at) : Fetched{};
-  }
+  for (int i = 0; i < N_FETCHES; i++)
+    fetched[i] = fetch_point (launch, line, i);
 }
 
 /* The steps before the transform on two real samples, with one access for both of a window's weights. */
@@ -160,26 +177,68 @@ prepare_pair (Complex pair, const GstCufftLaunch &launch, const At &even, const 
   return pair;
 }
 
-GST_CUFFT_INLINE void
-unpack_tile (Complex (&v)[N_BINS], const Fetched (&fetched)[N_FETCHES], const GstCufftLaunch &launch,
-             const At &line)
+GST_CUFFT_INLINE Complex
+unpack_point (const FetchedPoint &point, const GstCufftLaunch &launch, const At &line, int i)
 {
-  const At first = first_point<LOAD_DIM> (line);
-  const auto sample = [&] (int i) {
-    const At at = nth_fetch (first, i);
-    return is_loaded (at) ? apply_steps<0, FIRST> (unpack (fetched[i]), launch, at) : Complex{};
+  const auto sample = [&] (int part) {
+    const At at = nth_fetch (line, i, part);
+    return is_loaded (at) ? mirror (apply_steps<0, FIRST> (unpack (point.parts[part]), launch, at), at)
+                          : Complex{};
   };
+
+  if constexpr (FETCHES_PAIRS) {
+    const At even = nth_fetch (line, i, 0);
+    return is_loaded (even) ? prepare_pair (decode<FIRST_INPUT, true> (point.parts[0].first), launch, even,
+                                            nth_fetch (line, i, 1))
+                            : Complex{};
+  } else if constexpr (LOADS_PAIRS) {
+    return { sample (0).re, sample (1).re };
+  } else {
+    return sample (0);
+  }
+}
+
+/* The rows of a fold that one turn of its loop takes. */
+constexpr int
+count_rows_at_once (int n_rows)
+{
+  int count = 8;
+  while (n_rows % count)
+    count--;
+  return count;
+}
+
+/* Sums over the folded dimension, for the first `n_frames` of FRAMES frames from that of `line` on; the
+ * others get any values. Row r of a frame is row r - 1 of the next, so each is loaded once, and so is each
+ * operand. */
+GST_CUFFT_INLINE void
+fold_tiles (Complex (&v)[FRAMES][N_BINS], const GstCufftLaunch &launch, At line, int n_frames)
+{
+  constexpr int FOLDED = PASS.folded_dim, N_ROWS = PASS.dims[FOLDED].load.size,
+                ROWS = count_rows_at_once (N_ROWS);
+
 #pragma unroll
-  for (int i = 0; i < (LOADS_PAIRS ? POINTS : N_FETCHES); i++) {
-    if constexpr (FETCHES_PAIRS) {
-      const At even = nth_sample (first, i, 0);
-      v[i] = is_loaded (even) ? prepare_pair (decode<FIRST_INPUT, true> (fetched[i].first), launch, even,
-                                              nth_sample (first, i, 1))
-                              : Complex{};
-    } else if constexpr (LOADS_PAIRS) {
-      v[i] = { sample (2 * i).re, sample (2 * i + 1).re };
-    } else {
-      v[i] = sample (i);
+  for (int i = 0; i < FRAMES * N_BINS; i++)
+    v[i / N_BINS][i % N_BINS] = { -0.0f, -0.0f };
+#pragma unroll 1
+  for (line.on[FOLDED] = 0; line.on[FOLDED] < N_ROWS; line.on[FOLDED] += ROWS) {
+#pragma unroll
+    for (int i = 0; i < POINTS; i++) {
+      FetchedPoint fetched[ROWS + FRAMES - 1];
+      At at = line;
+#pragma unroll
+      for (int r = 0; r < ROWS + FRAMES - 1; r++) {
+        at.frame = line.frame + (r < ROWS ? 0 : min (r - ROWS + 1, n_frames - 1));
+        at.plus[FOLDED] = r < ROWS ? r : ROWS - 1;
+        fetched[r] = fetch_point (launch, at, i);
+      }
+#pragma unroll
+      for (int r = 0; r < ROWS * FRAMES; r++) {
+        const int row = r / FRAMES, f = r % FRAMES;
+        at.frame = line.frame + min (f, n_frames - 1);
+        at.plus[FOLDED] = row;
+        v[f][i] = v[f][i] + unpack_point (fetched[row + f], launch, at, i);
+      }
     }
   }
 }
@@ -259,6 +318,29 @@ transform_step (Complex (&v)[POINTS], unsigned &turn, Source &twiddles)
   transform_line<N, step.inverse> (v, first.on[D], Line<D> (turn, first), twiddles.table + START, twiddles);
 }
 
+/* Lines past the end store the last one's total again. */
+template <int S>
+GST_CUFFT_INLINE void
+tally_tile (const Complex (&v)[POINTS], const GstCufftLaunch &launch, const At &line, unsigned &turn)
+{
+  constexpr int D = PASS.steps[S].dim, THREADS = tile_length (D) / POINTS;
+  const At first = first_point<D> (line);
+  const Line<D> shared (turn, first);
+  Real total = 0;
+
+#pragma unroll
+  for (int i = 0; i < POINTS; i++)
+    total += gst_cufft_magnitude (v[i]);
+  shared.begin ();
+  shared.plain_at (first.on[D], 0).re = total;
+  shared.end ();
+  if (first.on[D] == 0) {
+    for (int t = 1; t < THREADS; t++)
+      total += shared.plain_at (t, 0).re;
+    *(Real *) address_of<S> (launch, first) = total;
+  }
+}
+
 /* From the first transform to the last. */
 template <TwiddleMode MODE>
 GST_CUFFT_INLINE void
@@ -276,6 +358,9 @@ transform_tile (Complex (&bins)[N_BINS], const GstCufftLaunch &launch, const At 
   for_constants<FIRST, LAST + 1> ([&] (auto s) {
     if constexpr (PASS.steps[s].kind == GST_CUFFT_STEP_TRANSFORM) {
       transform_step<s> (v, turn, twiddles);
+    } else if constexpr (PASS.steps[s].kind == GST_CUFFT_STEP_TALLY) {
+      if constexpr (MODE != TWIDDLES_FILL)
+        tally_tile<s> (v, launch, line, turn);
     } else {
       constexpr int D = PASS.steps[transform_before (s)].dim;
 #pragma unroll
@@ -304,6 +389,8 @@ place_result (At &at, int i)
   at = LOADS_PAIRS    ? nth_bin (first, i)
        : STORES_PAIRS ? nth_sample (first, i / 2, i % 2)
                       : nth_point<STORE_DIM> (first, i);
+  at = join_parts<true> (at);
+  is_kept &= !is_repeated (at);
   for_constants<1, PASS.rank> ([&] (auto d) {
     constexpr Map map = PASS.dims[d].store;
     constexpr Count STEP = map.step < 0 ? -map.step : map.step;
@@ -327,14 +414,14 @@ place_result (At &at, int i)
 }
 
 GST_CUFFT_INLINE Complex
-nth_result (const Complex (&v)[N_BINS], int i)
+nth_result (const Complex (&v)[N_BINS], int i, const At &at)
 {
   constexpr bool IS_COMPLEX = LAST + 1 < PASS.n_steps ? PASS.steps[LAST + 1].is_complex : PASS.stores_complex;
 
   if constexpr (STORES_PAIRS)
     return { i % 2 ? v[i / 2].im : v[i / 2].re, 0 };
   else
-    return { v[i].re, IS_COMPLEX ? v[i].im : 0 };
+    return mirror ({ v[i].re, IS_COMPLEX ? v[i].im : 0 }, at);
 }
 
 GST_CUFFT_INLINE void
@@ -346,39 +433,42 @@ store_tile (const Complex (&v)[N_BINS], const GstCufftLaunch &launch, const At &
     At at = line, next = line;
     if (!place_result (at, i))
       continue;
-    Complex result = apply_steps<LAST + 1, PASS.n_steps> (nth_result (v, i), launch, at);
+    Complex result = apply_steps<LAST + 1, PASS.n_steps> (nth_result (v, i, at), launch, at);
     if constexpr (WRITES_PAIRS) {
       place_result (next, i + 1);
-      result.im = apply_steps<LAST + 1, PASS.n_steps> (nth_result (v, i + 1), launch, next).re;
+      result.im = apply_steps<LAST + 1, PASS.n_steps> (nth_result (v, i + 1, next), launch, next).re;
     }
     store<WRITES_PAIRS> (result, launch, at, clips);
   }
 }
 
-/* Loads and transforms the tile of `line`, and starts on that of `next`. */
+/* Loads and transforms the tiles of `line` in FRAMES frames, of which `n_frames` exist, and hands each to
+ * `finish`. Meanwhile it starts on the tile of `next`. */
+template <typename Finish>
 GST_CUFFT_INLINE void
-compute_tile (Complex (&v)[N_BINS], Fetched (&fetched)[N_FETCHES], const GstCufftLaunch &launch,
-              const At &line, const At &next, unsigned &turn, Complex *held)
+compute_tiles (FetchedPoint (&fetched)[N_FETCHES], const GstCufftLaunch &launch, At line, int n_frames,
+               const At &next, unsigned &turn, Complex *held, Finish finish)
 {
-  if constexpr (!SHAPE.prefetches)
-    fetch_tile (fetched, launch, line);
-  unpack_tile (v, fetched, launch, line);
+  Complex v[FRAMES][N_BINS] = {};
+
   if constexpr (PASS.folded_dim != 0) {
-    constexpr int FOLDED = PASS.folded_dim, N_PARTS = PASS.dims[FOLDED].load.size;
-    At part = line;
-#pragma unroll 1
-    for (part.on[FOLDED] = 1; part.on[FOLDED] < N_PARTS; part.on[FOLDED]++) {
-      Complex more[N_BINS];
-      fetch_tile (fetched, launch, part);
-      unpack_tile (more, fetched, launch, part);
+    fold_tiles (v, launch, line, n_frames > 1 ? n_frames : 1);
+  } else {
+    if constexpr (!SHAPE.prefetches)
+      fetch_tile (fetched, launch, line);
 #pragma unroll
-      for (int i = 0; i < POINTS; i++)
-        v[i] = v[i] + more[i];
-    }
+    for (int i = 0; i < N_FETCHES; i++)
+      v[0][i] = unpack_point (fetched[i], launch, line, i);
+    if constexpr (SHAPE.prefetches)
+      fetch_tile (fetched, launch, next);
   }
-  if constexpr (SHAPE.prefetches)
-    fetch_tile (fetched, launch, next);
-  transform_tile<SHAPE.holds_twiddles ? TWIDDLES_HELD : TWIDDLES_READ> (v, launch, line, turn, held);
+#pragma unroll
+  for (int f = 0; f < FRAMES; f++) {
+    transform_tile<SHAPE.holds_twiddles ? TWIDDLES_HELD : TWIDDLES_READ> (v[f], launch, line, turn, held);
+    if ((LINES == 1 && f == 0) || f < n_frames)
+      finish (v[f], line);
+    line.frame += f + 1 < n_frames;
+  }
 }
 
 /* A stage asks for fewer than POINTS. Only those that are used, and differ, take registers. */
@@ -414,32 +504,35 @@ __launch_bounds__ (SHAPE.threads, SHAPE.min_blocks) run (const __grid_constant__
 {
   const long long n_lines = count_lines (launch.groups), stride = (long long) gridDim.x * LINES;
   const auto line_at = [&] (long long first) { return find_line (min (first + own_line (), n_lines - 1)); };
-  Complex v[N_BINS] = {}, held[SHAPE.holds_twiddles ? MAX_TWIDDLES : 1];
-  Fetched fetched[N_FETCHES];
+  Complex nothing[N_BINS] = {}, held[SHAPE.holds_twiddles ? MAX_TWIDDLES : 1];
+  FetchedPoint fetched[N_FETCHES];
   unsigned turn = 0, clips = 0;
 
   if constexpr (SHAPE.holds_twiddles)
-    transform_tile<TWIDDLES_FILL> (v, launch, {}, turn, held);
+    transform_tile<TWIDDLES_FILL> (nothing, launch, {}, turn, held);
   if constexpr (!AVERAGES && SHAPE.prefetches)
     fetch_tile (fetched, launch, line_at ((long long) blockIdx.x * LINES));
 
   for (long long first = (long long) blockIdx.x * LINES; first < n_lines; first += stride) {
     const bool is_stored = LINES == 1 || first + own_line () < n_lines;
-    const At line = line_at (first);
+    At line = line_at (first);
     if constexpr (!AVERAGES) {
       const GstCufftLaunch own = for_one_tile (launch);
-      compute_tile (v, fetched, own, line, line_at (first + stride), turn, held);
-      if (is_stored)
-        store_tile (v, own, line, clips);
+      line.frame *= FRAMES;
+      const int n_frames = !is_stored    ? 0
+                           : FRAMES == 1 ? 1
+                                         : min (launch.groups.n_frames - line.frame, (long long) FRAMES);
+      compute_tiles (fetched, own, line, n_frames, line_at (first + stride), turn, held,
+                     [&] (const Complex (&v)[N_BINS], const At &at) { store_tile (v, own, at, clips); });
     } else {
       constexpr GstCufftAverage MODE = PASS.average;
-      const long long runs = launch.groups.runs, last_frame = launch.groups.n_frames - 1;
+      const long long step = launch.groups.runs * FRAMES, last_frame = launch.groups.n_frames - 1;
       Real totals[N_RESULTS];
       long long begin, end;
       At now = line, next = line;
 
       find_run (launch.groups, line.frame, begin, end);
-      int n_left = begin < end ? (end - begin - 1) / runs + 1 : 0;
+      int n_left = begin < end ? (end - begin - 1) / step + 1 : 0;
 #pragma unroll
       for (int i = 0; i < N_RESULTS; i++)
         totals[i] = GST_CUFFT_AVERAGE_START (MODE);
@@ -450,15 +543,18 @@ __launch_bounds__ (SHAPE.threads, SHAPE.min_blocks) run (const __grid_constant__
              : IS_WARP_LOCAL ? __any_sync (~0u, n_left > 0)
                              : __syncthreads_or (n_left > 0);
            n_left--, now = next) {
-        next.frame = n_left > 1 ? now.frame + runs : now.frame;
+        next.frame = n_left > 1 ? now.frame + step : now.frame;
         const GstCufftLaunch own = for_one_tile (launch);
-        compute_tile (v, fetched, own, now, next, turn, held);
+        const int n_frames = n_left <= 0 ? 0 : FRAMES == 1 ? 1 : min (end - now.frame, (long long) FRAMES);
+        compute_tiles (fetched, own, now, n_frames, next, turn, held,
+                       [&] (const Complex (&v)[N_BINS], const At &frame) {
 #pragma unroll
-        for (int i = 0; i < N_RESULTS; i++) {
-          At at = now;
-          if (place_result (at, i) && (LINES == 1 || n_left > 0))
-            totals[i] = add_to_run<LAST + 1> (totals[i], nth_result (v, i), own, at);
-        }
+                         for (int i = 0; i < N_RESULTS; i++) {
+                           At at = frame;
+                           if (place_result (at, i))
+                             totals[i] = add_to_run<LAST + 1> (totals[i], nth_result (v, i, at), own, at);
+                         }
+                       });
       }
 #pragma unroll
       for (int i = 0; i < N_RESULTS; i++) {

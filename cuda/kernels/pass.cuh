@@ -22,11 +22,19 @@ struct Map {
   int list_slot; /* or -1 */
 };
 
+/* See GstCufftJoin. */
+struct Join {
+  int parts;
+  long long weights[2], length;
+  bool at_store, mirrors;
+};
+
 struct Dim {
   Map load;
   long long length;
   Map store;
   bool is_inner; /* transformed, or summed */
+  Join join;
 };
 
 struct Step {
@@ -59,7 +67,7 @@ struct Pass {
 struct Shape {
   int threads, min_blocks, points, lines;
   bool lines_first, halves, holds_twiddles, prefetches;
-  int buffers;
+  int buffers, frames;
 };
 
 template <int VALUE>

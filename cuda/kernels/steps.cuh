@@ -6,6 +6,7 @@
 struct At {
   long long frame;
   Index on[PASS.rank], plus[PASS.rank];
+  bool is_mirrored; /* see GstCufftJoin */
 
   __forceinline__ Index operator[] (int d) const { return on[d] + plus[d]; }
 };
@@ -44,21 +45,22 @@ find_line (unsigned long long line)
   return at;
 }
 
-/* The lines that a launch stores. */
+/* The lines of a launch. One of a fold stands for SHAPE.frames. */
 GST_CUFFT_INLINE long long
 count_lines (const GstCufftGroups &groups)
 {
   constexpr long long LINES = count_positions (false);
-  return LINES * (PASS.average ? gst_cufft_groups_count (groups) * groups.runs : groups.n_frames);
+  return LINES * (PASS.average ? gst_cufft_groups_count (groups) * groups.runs
+                               : (groups.n_frames + SHAPE.frames - 1) / SHAPE.frames);
 }
 
-/* The frames of an average's run are every groups.runs-th from `first` on, up to `end`, so that neighbouring
- * runs read neighbouring frames. */
+/* The frames of an average's run are every groups.runs-th set of SHAPE.frames from `first` on, up to `end`,
+ * so that neighbouring runs read neighbouring frames. */
 GST_CUFFT_INLINE void
 find_run (const GstCufftGroups &groups, long long run, long long &first, long long &end)
 {
   long long group = run / groups.runs;
-  first = gst_cufft_groups_begin (groups, group) + run % groups.runs;
+  first = gst_cufft_groups_begin (groups, group) + run % groups.runs * SHAPE.frames;
   end = gst_cufft_groups_begin (groups, group + 1);
 }
 
@@ -245,6 +247,41 @@ unpack (Fetched fetched)
     return a;
 }
 
+/* exp (-+2 pi i turns / period) of step S, for 0 <= turns < period. */
+template <int S>
+GST_CUFFT_INLINE Complex
+root_of (Index turns)
+{
+  constexpr Index PERIOD = PASS.steps[S].period;
+  constexpr Real UNIT = (PASS.steps[S].inverse ? 2.0 : -2.0) / PERIOD;
+  Complex root;
+
+  /* A small angle keeps more of its digits. */
+  GST_CUFFT_MATH (sincospi) (UNIT * (Real) (turns > PERIOD / 2 ? turns - PERIOD : turns), &root.im, &root.re);
+  return root;
+}
+
+/* A thread's points lie evenly along one of the step's two dimensions, and four in a row share one root. The
+ * roots that lead from it to the other three are the same for every four. */
+template <int S>
+GST_CUFFT_INLINE Complex
+twiddle_at (const At &at)
+{
+  Index coarse = 1, fine = 0;
+  bool is_coarse = true;
+
+  for_constants<0, 2> ([&] (auto i) {
+    constexpr int D = PASS.steps[S].dim + i, OTHER = PASS.steps[S].dim + 1 - i;
+    constexpr long long LOADED = PASS.dims[D].load.extent, STORED = PASS.dims[D].store.extent;
+    constexpr Index SPAN = (4 * (LOADED > STORED ? LOADED : STORED) - 1) / SHAPE.points + 1;
+    const Index rest = at.plus[D] % SPAN;
+    coarse *= at[D] - rest;
+    fine += rest * at[OTHER];
+    is_coarse &= rest == 0;
+  });
+  return is_coarse ? root_of<S> (coarse) : gst_cufft_multiply (root_of<S> (coarse), root_of<S> (fine));
+}
+
 /* A real value's imaginary part stays a constant 0, so it costs nothing. */
 template <int S>
 GST_CUFFT_INLINE Complex
@@ -265,8 +302,7 @@ apply_step (Complex v, const GstCufftLaunch &launch, const At &at)
     });
     return index >= launch.edge_begin && index < launch.edge_end ? v : Complex{};
   } else if constexpr (step.kind == GST_CUFFT_STEP_TWIDDLE) {
-    long long turns = (at[step.dim] + launch.origin[0]) * (at[step.dim + 1] + launch.origin[1]);
-    return gst_cufft_multiply (v, gst_cufft_twiddle (step.inverse ? turns : -turns, step.period));
+    return gst_cufft_multiply (v, twiddle_at<S> (at));
   } else if constexpr (step.kind == GST_CUFFT_STEP_POWER) {
     return { step.is_complex ? gst_cufft_power (v) : v.re * v.re, 0 };
   } else if constexpr (step.kind == GST_CUFFT_STEP_MAGNITUDE) {

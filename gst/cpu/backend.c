@@ -45,6 +45,9 @@ cpu_fuses (G_GNUC_UNUSED gpointer device, const GstCufftPass *pass)
   guint dims = gst_cufft_pass_transformed (pass);
   gsize tile_bytes = gst_cufft_format_bytes (gst_cufft_format_float (pass->is_double, TRUE));
 
+  for (guint s = 0; s < pass->n_steps; s++)
+    if (pass->steps[s].kind == GST_CUFFT_STEP_TALLY)
+      return FALSE;
   if ((dims & (dims - 1)) == 0)
     return TRUE;
   for (guint d = 1; d < pass->rank; d++)

@@ -205,7 +205,8 @@ gst_cufft_correlation_describe (const GstCufftCorrelation *correlation, GstCufft
       divide_by_size (align, stage);
     return TRUE;
   }
-  add_op (stage, GST_CUFFT_OP_KEEP, GST_CUFFT_KEPT_SPECTRUM, *align);
+  add_op (stage, gst_cufft_align_takes_tally (*align) ? GST_CUFFT_OP_TALLY : GST_CUFFT_OP_KEEP,
+          GST_CUFFT_KEPT_SPECTRUM, *align);
   gst_cufft_correlation_add_inverse (align, stage, align->lags);
   add_pass (stage, GST_CUFFT_ALIGN_PEAK, GST_CUFFT_KEPT_SPECTRUM, *align);
   (correlation->gives == GST_CUFFT_GIVES_SHIFTS ? give_shifts : give_frames) (align, stage);

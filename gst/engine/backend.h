@@ -25,6 +25,9 @@ typedef struct {
   /* Whether it runs this MAP pass, which has transforms, as one. The output is not yet filled in. Where it
    * says no, the planner tries fewer transforms a pass, and last a BARE pass. */
   gboolean (*fuses) (gpointer device, const GstCufftPass *pass);
+  /* What a MAP pass that it fuses, or a BARE pass, would cost. Without this function, each is one trip, and a
+   * transform that can be fused always is. */
+  GstCufftCost (*weigh) (gpointer device, const GstCufftPass *pass);
   /* Makes `pass` ready to launch; may block to compile or plan. The pass outlives the kernel. */
   gpointer (*prepare) (gpointer device, const GstCufftPass *pass, GError **error);
   void (*discard) (gpointer kernel);

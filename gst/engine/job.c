@@ -227,7 +227,7 @@ queue_work (Work *work, guint64 *clips, GError **error)
 
   for (guint p = 0; p < plan->passes->len; p++) {
     const GstCufftPass *pass = &gst_cufft_plan_pass (plan, p)->pass;
-    n_passes += pass->kind != GST_CUFFT_PASS_MERGE;
+    n_passes += pass->kind != GST_CUFFT_PASS_MERGE ? (gint) gst_cufft_plan_pass (plan, p)->n_trips : 0;
     clips_bytes = pass->counts_clips ? (p + 1) * sizeof *clips : clips_bytes;
     if (pass->kind == GST_CUFFT_PASS_MAP && pass->average)
       choose_runs (job, p);

@@ -76,6 +76,28 @@ subtract_first (GstCufftBuilder *builder, guint dims)
   gst_cufft_builder_step (builder, (GstCufftStep){ GST_CUFFT_STEP_SUBTRACT, .operand = operand });
 }
 
+/* The inverse transform `next` follows, along the dimension that is summed. Where the two share the open
+ * pass, the spectrum is never stored. Returns whether they do. */
+static gboolean
+tally (GstCufftBuilder *builder, const GstCufftOp *next, GstCufftKept *kept)
+{
+  const GstCufftPlace place = { gst_cufft_format_float (builder->open.is_double, FALSE) };
+
+  gst_cufft_builder_apply_gain (builder, 0);
+  *kept = describe_open (builder);
+  kept->sizes[next->axis] = 1;
+  if (gst_cufft_builder_bridge (builder, (GstCufftStep){ GST_CUFFT_STEP_TALLY, .dim = next->axis }, next)) {
+    GstCufftArray *operand = &builder->open.steps[builder->open.n_steps - 2].operand;
+    kept->input.array = *operand =
+        gst_cufft_builder_scratch (builder, place, builder->open.rank, kept->sizes);
+    operand->strides[next->axis] = 0;
+    return TRUE;
+  }
+  kept->input.array =
+      gst_cufft_builder_sum (builder, 1u << next->axis, GST_CUFFT_SUM_MAGNITUDES, kept->sizes);
+  return FALSE;
+}
+
 static void
 add_pass (GstCufftBuilder *builder, const GstCufftOp *op)
 {
@@ -113,9 +135,10 @@ add_pass (GstCufftBuilder *builder, const GstCufftOp *op)
   recall (builder, &result);
 }
 
-void
-gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *op)
+guint
+gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *ops)
 {
+  const GstCufftOp *op = ops;
   GstCufftKept *kept = &builder->kept[op->kept];
 
   switch (op->kind) {
@@ -129,6 +152,8 @@ gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *op)
       store_floats (builder);
     *kept = keep (builder);
     break;
+  case GST_CUFFT_OP_TALLY:
+    return tally (builder, op + 1, kept) ? 2 : 1;
   case GST_CUFFT_OP_RECALL:
     recall (builder, kept);
     break;
@@ -143,6 +168,7 @@ gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *op)
   default:
     add_pass (builder, op);
   }
+  return 1;
 }
 
 gboolean

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* With slots for the inputs, the output, a slab and the lists of all dimensions, these fit in
+/* With slots for the inputs, the output, a slab or a work area, and the lists of all dimensions, these fit in
  * GST_CUFFT_MAX_SLOTS. */
 #define MAX_FUSED_STEPS (GST_CUFFT_MAX_SLOTS - 4 - GST_CUFFT_MAX_RANK)
 
@@ -128,7 +128,11 @@ bind (GstCufftPlanned *planned, guint *slot)
 GstCufftPlanned *
 gst_cufft_builder_emit (GstCufftBuilder *builder, const GstCufftPass *from)
 {
-  GstCufftPlanned planned = { .pass = *from };
+  const GstCufftTarget *target = builder->target;
+  gboolean is_fused = from->kind == GST_CUFFT_PASS_MAP && gst_cufft_pass_transformed (from);
+  GstCufftCost cost =
+      is_fused && target->weigh ? target->weigh (target->device, from) : (GstCufftCost){ 1, 1 };
+  GstCufftPlanned planned = { .pass = *from, .n_trips = cost.n_trips };
   GstCufftPass *pass = &planned.pass;
 
   bind (&planned, &pass->output.slot);
@@ -143,6 +147,11 @@ gst_cufft_builder_emit (GstCufftBuilder *builder, const GstCufftPass *from)
       dim->list_slot = add_constant (builder->plan, g_bytes_ref (dim->load.list));
       bind (&planned, &dim->list_slot);
     }
+  if (cost.work_bytes) {
+    pass->work_slot =
+        add_storage (builder->plan, (GstCufftStorage){ GST_CUFFT_STORAGE_SCRATCH, cost.work_bytes });
+    bind (&planned, &pass->work_slot);
+  }
   g_array_append_val (builder->plan->passes, planned);
   return gst_cufft_plan_pass (builder->plan, builder->plan->passes->len - 1);
 }

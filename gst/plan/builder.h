@@ -30,6 +30,8 @@ typedef struct {
   const gsize *padded; /* the sizes, if zeros follow the values; or NULL */
 } GstCufftPlace;
 
+typedef enum { GST_CUFFT_SUM_TOTAL, GST_CUFFT_SUM_MEAN, GST_CUFFT_SUM_MAGNITUDES } GstCufftSummary;
+
 void gst_cufft_builder_init (GstCufftBuilder *builder, const GstCufftChain *chain,
                              const GstCufftTarget *target);
 
@@ -73,14 +75,21 @@ void gst_cufft_builder_take (GstCufftBuilder *builder, guint dim, const GstCufft
 /* Adds the step v * gain + zero, if it changes anything. */
 void gst_cufft_builder_apply_gain (GstCufftBuilder *builder, gdouble zero);
 
-/* Adds an operation from KEEP to ALIGN. */
-void gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *op);
+/* Emits a pass that adds the values over `dims`, and gives the sizes of its output. The open pass stays. */
+GstCufftArray gst_cufft_builder_sum (GstCufftBuilder *builder, guint dims, GstCufftSummary summary,
+                                     gsize *sizes);
+
+/* Adds the operation from KEEP to ALIGN at the start of `ops`, and returns how many it has added. */
+guint gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *ops);
 
 /* TRUE for an input of the chain, and for kept values: no pass may overwrite those. */
 gboolean gst_cufft_builder_must_preserve (const GstCufftBuilder *builder, guint storage);
 
 /* Adds the TRANSFORM operations at the start of `ops`, and returns how many. */
 guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops);
+
+/* Adds `step` and the transform `next` to the open pass, if the device takes them there. */
+gboolean gst_cufft_builder_bridge (GstCufftBuilder *builder, GstCufftStep step, const GstCufftOp *next);
 
 /* Adds a sum over `dims` in the load of the transform `next`, if that is one and the device can. */
 gboolean gst_cufft_builder_fold (GstCufftBuilder *builder, guint dims, const GstCufftOp *next);

@@ -22,8 +22,9 @@ typedef enum {
   GST_CUFFT_OP_BEGIN,   /* the planner's own: a stage starts */
 
   /* These have all axes in `axes`, so that no selection passes them, and the last in `axis`. */
-  GST_CUFFT_OP_KEEP,     /* remembers the values as `kept` */
-  GST_CUFFT_OP_RECALL,   /* goes on with `kept` instead */
+  GST_CUFFT_OP_KEEP,   /* remembers the values as `kept` */
+  GST_CUFFT_OP_TALLY,  /* remembers as `kept` only the sums of their magnitudes along an image's first axis */
+  GST_CUFFT_OP_RECALL, /* goes on with `kept` instead */
   GST_CUFFT_OP_SEPARATE, /* first in a chain of two inputs: keeps the first, and goes on with the second */
   GST_CUFFT_OP_CROSS,    /* multiplies by the conjugate of `kept` */
   GST_CUFFT_OP_SUBTRACT_FIRST, /* subtracts the first sample of each image of `align` */

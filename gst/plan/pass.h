@@ -42,7 +42,7 @@ typedef struct {
       summed; /* in a SUM pass, or before the transform of a MAP pass; the output has one position here */
 } GstCufftDim;
 
-/* Between two transforms the values are complex, and only AFFINE, MULTIPLY and MASK occur. */
+/* Between two transforms the values are complex, and only AFFINE, MULTIPLY, MASK and TALLY occur. */
 typedef struct {
   GstCufftStepKind kind;
   gboolean is_complex; /* of the value that comes in */
@@ -100,7 +100,15 @@ typedef struct {
   GstCufftAverage average;
   gdouble gain, decibels; /* of SUM and MERGE */
   GstCufftAlign align;
+  guint work_slot; /* holds GstCufftCost.work_bytes for each frame, if that is not 0 */
 } GstCufftPass;
+
+/* What a pass costs a device. */
+typedef struct {
+  gdouble time;     /* an estimate, where reading and writing its values once as complex floats takes 1 */
+  guint n_trips;    /* over the data: more than one where the back end splits a long transform */
+  gsize work_bytes; /* a frame, between those trips */
+} GstCufftCost;
 
 /* A bit for each dimension that the pass transforms. */
 static inline guint
@@ -118,7 +126,7 @@ static inline gboolean
 gst_cufft_step_has_operand (const GstCufftStep *step)
 {
   return step->kind == GST_CUFFT_STEP_MULTIPLY || step->kind == GST_CUFFT_STEP_SUBTRACT ||
-         step->kind == GST_CUFFT_STEP_MASK;
+         step->kind == GST_CUFFT_STEP_MASK || step->kind == GST_CUFFT_STEP_TALLY;
 }
 
 /* Whether the value that leaves `step` is complex. */

@@ -37,24 +37,25 @@ add_begin (GstCufftBuilder *builder, const GstCufftStage *stage)
         G_SQRT2 * (ldexp (1, gst_cufft_type_bits (in->format.type)) + fabs (in->zero)) * fabs (in->scale);
 }
 
-/* Emits a pass that adds the values over `dims`, and gives the sizes of its output. The open pass stays. */
-static GstCufftArray
-emit_sum (GstCufftBuilder *builder, guint dims, gboolean takes_mean, gsize *sizes)
+GstCufftArray
+gst_cufft_builder_sum (GstCufftBuilder *builder, guint dims, GstCufftSummary summary, gsize *sizes)
 {
   if (gst_cufft_pass_transformed (&builder->open) || builder->open.n_steps > GST_CUFFT_MAX_STEPS / 2)
     gst_cufft_builder_close (builder);
 
   GstCufftPass pass = builder->open;
+  gboolean is_complex = builder->is_complex && summary != GST_CUFFT_SUM_MAGNITUDES;
   pass.kind = GST_CUFFT_PASS_SUM;
+  if (summary == GST_CUFFT_SUM_MAGNITUDES)
+    pass.steps[pass.n_steps++] = (GstCufftStep){ GST_CUFFT_STEP_MAGNITUDE, builder->is_complex };
   for (guint d = 0; d < pass.rank; d++) {
     pass.dims[d].summed = (dims >> d & 1) != 0;
     sizes[d] = pass.dims[d].summed ? 1 : pass.dims[d].length;
-    if (takes_mean && pass.dims[d].summed)
+    if (summary == GST_CUFFT_SUM_MEAN && pass.dims[d].summed)
       pass.gain /= (gdouble) pass.dims[d].length;
   }
   pass.output = gst_cufft_builder_scratch (
-      builder, (GstCufftPlace){ gst_cufft_format_float (pass.is_double, builder->is_complex) }, pass.rank,
-      sizes);
+      builder, (GstCufftPlace){ gst_cufft_format_float (pass.is_double, is_complex) }, pass.rank, sizes);
   gst_cufft_builder_emit (builder, &pass);
   return pass.output;
 }
@@ -63,7 +64,7 @@ static void
 add_detrend (GstCufftBuilder *builder, guint dims)
 {
   gsize sizes[GST_CUFFT_MAX_DIMS];
-  GstCufftArray mean = emit_sum (builder, dims, TRUE, sizes);
+  GstCufftArray mean = gst_cufft_builder_sum (builder, dims, GST_CUFFT_SUM_MEAN, sizes);
 
   for (guint d = 1; d < builder->open.rank; d++)
     if (dims & 1u << d)
@@ -76,7 +77,7 @@ static void
 add_sum (GstCufftBuilder *builder, guint dims)
 {
   gsize sizes[GST_CUFFT_MAX_DIMS];
-  GstCufftArray totals = emit_sum (builder, dims, FALSE, sizes);
+  GstCufftArray totals = gst_cufft_builder_sum (builder, dims, GST_CUFFT_SUM_TOTAL, sizes);
 
   gst_cufft_builder_open (builder, (GstCufftInput){ totals, 0, 1 }, builder->open.rank, sizes);
 }
@@ -201,7 +202,7 @@ add_op (GstCufftBuilder *builder, const GstCufftOp *op, const GstCufftChain *cha
     add_store (builder, op->stage);
     break;
   default:
-    gst_cufft_builder_align (builder, op);
+    g_assert_not_reached ();
   }
 }
 
@@ -236,6 +237,8 @@ gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target)
     } else if (op->kind == GST_CUFFT_OP_SUM && i + 1 < ops->len &&
                gst_cufft_builder_fold (&builder, op->axes, op + 1)) {
       i += 2;
+    } else if (op->kind >= GST_CUFFT_OP_KEEP) {
+      i += gst_cufft_builder_align (&builder, op);
     } else {
       add_op (&builder, op, chain);
       i++;

@@ -25,6 +25,7 @@ typedef struct {
   guint n_slots;
   guint storage_of_slot[GST_CUFFT_MAX_SLOTS];
   gsize *clips;     /* the stage's count, if the pass counts clips */
+  guint n_trips;    /* see GstCufftCost */
   gboolean on_host; /* its transform exceeds a slab, and cannot be split */
 } GstCufftPlanned;
 
@@ -44,7 +45,8 @@ typedef struct {
    * transforms share a pass, with no step between them, while a tile fits in one, and `fuses` is not asked.
    */
   gsize slab_bytes;
-  gboolean folds; /* see GstCufftTraits */
+  gboolean folds;                                                    /* see GstCufftTraits */
+  GstCufftCost (*weigh) (gpointer device, const GstCufftPass *pass); /* see GstCufftBackend; or NULL */
 } GstCufftTarget;
 
 /* The chain must outlive the plan. */

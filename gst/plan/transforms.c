@@ -8,6 +8,10 @@
 #define WORTH_A_PASS 0.25
 #define MAX_BARE_RANK 3
 #define GOOD_NEIGHBOURS 32
+/* Of a pass beside the library's, whose other side is mostly narrower than complex floats; and of one that
+ * transposes. See GstCufftCost.time. */
+#define EXTRA_PASS_TIME 0.7
+#define TRANSPOSE_TIME 1.5
 
 static void add_one (GstCufftBuilder *builder, const GstCufftOp *op);
 
@@ -109,9 +113,11 @@ can_follow (const GstCufftBuilder *builder, const GstCufftOp *op)
         return FALSE;
       continue;
     }
+    if (step->kind == GST_CUFFT_STEP_TALLY && gst_cufft_pass_transformed (pass) != 1u << op->axis)
+      return FALSE;
     if (pads || !step->is_complex || builder->target->slab_bytes ||
         (step->kind != GST_CUFFT_STEP_AFFINE && step->kind != GST_CUFFT_STEP_MULTIPLY &&
-         step->kind != GST_CUFFT_STEP_MASK))
+         step->kind != GST_CUFFT_STEP_MASK && step->kind != GST_CUFFT_STEP_TALLY))
       return FALSE;
     for (guint d = 1; d < pass->rank; d++)
       if (step->operand.strides[d] && !gst_cufft_map_is_all (&pass->dims[d].store))
@@ -335,6 +341,27 @@ suit_library (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops
   return !all_fuse && n_ops <= MAX_BARE_RANK && (!real_dim || dims >> real_dim == 1);
 }
 
+/* Whether the library, with the passes that it needs around it, would beat the device's own transform. */
+static gboolean
+is_library_faster (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
+{
+  const GstCufftTarget *target = builder->target;
+  GstCufftPass own = builder->open, bare = bare_pass (builder, ops, 1, 1u << ops->axis);
+  gboolean is_strided = FALSE, is_followed = !gst_cufft_map_is_all (&ops->map) || builder->gain != 1;
+
+  if (!target->weigh || gst_cufft_pass_transformed (&own) || !would_fuse (builder, &own, ops))
+    return FALSE;
+  for (guint d = ops->axis + 1; d < own.rank; d++)
+    is_strided |= own.dims[d].length > 1;
+  for (guint i = 1; i < n_ops; i++)
+    is_followed |= ops[i].kind != GST_CUFFT_OP_BEGIN;
+  const GstCufftPlace place = { gst_cufft_format_float (own.is_double, bare.loads_complex) };
+  gboolean is_ready = gst_cufft_builder_is_stored (builder, place) && !(ops->real && ops->inverse) &&
+                      input_size (ops) == gst_cufft_builder_size (builder, ops->axis);
+  gdouble extra = is_strided ? 2 * TRANSPOSE_TIME : (!is_ready + is_followed) * EXTRA_PASS_TIME;
+  return target->weigh (target->device, &bare).time + extra < target->weigh (target->device, &own).time;
+}
+
 guint
 gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
 {
@@ -346,8 +373,26 @@ gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, g
     add_bare (builder, ops, n_run);
     return n_run;
   }
-  add_one (builder, ops);
+  if (is_library_faster (builder, ops, n_ops))
+    add_bare (builder, ops, 1);
+  else
+    add_one (builder, ops);
   return 1;
+}
+
+gboolean
+gst_cufft_builder_bridge (GstCufftBuilder *builder, GstCufftStep step, const GstCufftOp *next)
+{
+  GstCufftPass *pass = &builder->open;
+
+  if (!gst_cufft_pass_transformed (pass) || next->map.list || pass->n_steps >= GST_CUFFT_MAX_STEPS / 2)
+    return FALSE;
+  step.is_complex = builder->is_complex;
+  pass->steps[pass->n_steps++] = step;
+  if (try_fused (builder, next))
+    return TRUE;
+  pass->n_steps--;
+  return FALSE;
 }
 
 gboolean

@@ -44,6 +44,14 @@ gst_cufft_align_bins (GstCufftAlign align, int axis)
                                                            : align.lengths[axis];
 }
 
+/* Whether all that PEAK needs of the spectrum is its magnitudes, summed along the image's first axis. It then
+ * gets those sums in the spectrum's place. */
+GST_CUFFT_CONSTANT int
+gst_cufft_align_takes_tally (GstCufftAlign align)
+{
+  return align.upsample == 1 && align.n_axes > 1;
+}
+
 /* The terms along an axis of the series around the peak. */
 GST_CUFFT_CONSTANT int
 gst_cufft_align_terms (GstCufftAlign align, int axis)

@@ -58,10 +58,13 @@ typedef enum {
   GST_CUFFT_STEP_POWER,   /* |v|^2, real */
   GST_CUFFT_STEP_MAGNITUDE, /* |v|, real */
   GST_CUFFT_STEP_DECIBEL,   /* gst_cufft_decibel (v, scale) of real v */
+  /* Leaves v, and stores the sum of |v| along `dim` in the real operand. It stands between two transforms
+   * along `dim`, in a pass that transforms nothing else. */
+  GST_CUFFT_STEP_TALLY,
 } GstCufftStepKind;
 
 #define GST_CUFFT_MAX_RANK 8
-/* The frames, a frame's axes, and the second factor of a transform that is split in two. */
+/* The frames, a frame's axes, and room for the factors of a transform that is split. */
 #define GST_CUFFT_MAX_DIMS (GST_CUFFT_MAX_RANK + 2)
 #define GST_CUFFT_MAX_STEPS 20
 

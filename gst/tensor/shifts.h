@@ -65,21 +65,35 @@ is_paired (GstCufftAlign align, int axis, long long bin)
   return align.is_real && axis == AXES - 1 && bin != 0 && 2 * bin != align.lengths[axis];
 }
 
+/* Of a bin, or with a tally of a line of them. */
+GST_CUFFT_INLINE Real
+magnitude_at (GstCufftAlign align, const Real *cross, long long index)
+{
+  return gst_cufft_align_takes_tally (align) ? cross[index]
+                                             : gst_cufft_magnitude (((const Complex *) cross)[index]);
+}
+
+GST_CUFFT_INLINE long long
+count_magnitudes (GstCufftAlign align)
+{
+  return count_bins (align) / (gst_cufft_align_takes_tally (align) ? align.lengths[AXES - align.n_axes] : 1);
+}
+
 /* The sum of the magnitudes, which the correlation reaches only where all phases agree. */
 GST_CUFFT_INLINE double
-find_ceiling (GstCufftAlign align, const Complex *cross)
+find_ceiling (GstCufftAlign align, const Real *cross)
 {
-  const long long n_bins = count_bins (align), width = gst_cufft_align_bins (align, 2);
+  const long long n_bins = count_magnitudes (align), width = gst_cufft_align_bins (align, 2);
   double total = 0;
 
   TEAM_VECTOR (reduction (+ : total))
   TEAM_FOR (i, n_bins)
-    total += gst_cufft_magnitude (cross[i]);
+    total += magnitude_at (align, cross, i);
   if (align.is_real) {
     total *= 2;
     TEAM_FOR (row, n_bins / width) {
-      total -= gst_cufft_magnitude (cross[row * width]);
-      total -= align.lengths[2] % 2 ? 0 : gst_cufft_magnitude (cross[row * width + width - 1]);
+      total -= magnitude_at (align, cross, row * width);
+      total -= align.lengths[2] % 2 ? 0 : magnitude_at (align, cross, row * width + width - 1);
     }
   }
   return team_total (total, GST_CUFFT_AVERAGE_MEAN);
@@ -298,14 +312,14 @@ refine (GstCufftAlign align, const Complex *cross, Complex *work, double *shifts
 
 /* A blank image has shifts of 0, and one that is not finite has NaN. Both have a score of 0. */
 GST_CUFFT_INLINE void
-find_peak (GstCufftAlign align, Real *to, const Real *correlation, const Complex *cross, Complex *work)
+find_peak (GstCufftAlign align, Real *to, const Real *correlation, const Real *cross, Complex *work)
 {
   const double ceiling = find_ceiling (align, cross);
   double shifts[AXES] = { ceiling * 0, ceiling * 0, ceiling * 0 }, score = 0;
 
   if (ceiling > 0 && ceiling < GST_CUFFT_INFINITY) {
     double height = find_lag (align, correlation, shifts);
-    score = (align.upsample > 1 ? refine (align, cross, work, shifts) : height) / ceiling;
+    score = (align.upsample > 1 ? refine (align, (const Complex *) cross, work, shifts) : height) / ceiling;
   }
   if (TEAM_MEMBER == 0) {
     for (int a = 0; a < align.n_axes; a++)
@@ -343,7 +357,9 @@ gst_cufft_align_image (GstCufftAlign align, const GstCufftLaunch *launch, long l
   Complex *work = (Complex *) launch->slots[GST_CUFFT_ALIGN_WORK] + image * gst_cufft_align_work (align);
 
   if (align.task == GST_CUFFT_ALIGN_PEAK)
-    find_peak (align, (Real *) to + shifts, (const Real *) from + lags, (const Complex *) second + bins,
+    find_peak (align, (Real *) to + shifts, (const Real *) from + lags,
+               (const Real *) second +
+                   (gst_cufft_align_takes_tally (align) ? image * count_magnitudes (align) : 2 * bins),
                work);
   else if (align.task == GST_CUFFT_ALIGN_MOVE)
     move_back (align, (Complex *) to + bins, (const Complex *) from + bins, (const Real *) second + shifts,

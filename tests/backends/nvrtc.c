@@ -1,32 +1,64 @@
-/* device=nvrtc: plans passes as for an H100 and compiles their kernels, with no GPU. It cannot run them. */
+/* device=nvrtc: plans passes as for a GPU and compiles their kernels, with no GPU. It cannot run them.
+ * GST_CUFFT_TEST_ARCHITECTURE picks one of the chips below; the default is an H100. */
 #include "compile.h"
 #include "pretend.h"
+#include "route.h"
 #include "source.h"
 
 #include <gmodule.h>
 
-static const GstCufftChip chip = { 90, 227 << 10, 228 << 10 };
+static const GstCufftChip chips[] = {
+  { 90, 227 << 10, 228 << 10 }, { 75, 64 << 10, 64 << 10 },   { 86, 99 << 10, 100 << 10 },
+  { 87, 163 << 10, 164 << 10 }, { 120, 99 << 10, 100 << 10 },
+};
+static GstCufftChip chip;
+
+static gpointer
+open_chip (guint index, GstCufftTraits *traits, GError **error)
+{
+  const gchar *text = g_getenv ("GST_CUFFT_TEST_ARCHITECTURE");
+
+  for (guint i = 0; i < G_N_ELEMENTS (chips); i++)
+    if (chips[i].architecture == (text ? g_ascii_strtoll (text, NULL, 10) : 90)) {
+      chip = chips[i];
+      return gst_cufft_chip_limit (&chip, error) ? pretend_open (index, traits, error) : NULL;
+    }
+  gst_cufft_refuse (error, "GST_CUFFT_TEST_ARCHITECTURE=%s: use 75, 86, 87, 90 or 120", text);
+  return NULL;
+}
+
+static GstCufftCost
+weigh (G_GNUC_UNUSED gpointer device, const GstCufftPass *pass)
+{
+  return gst_cufft_route_weigh (pass, &chip);
+}
 
 static gboolean
-fuses (G_GNUC_UNUSED gpointer device, const GstCufftPass *pass)
+fuses (gpointer device, const GstCufftPass *pass)
 {
-  GstCufftShape shape;
-  return gst_cufft_shape_choose (&shape, pass, &chip);
+  return weigh (device, pass).n_trips && pretend_fuses (device, pass);
 }
 
 static gpointer
 prepare (gpointer device, const GstCufftPass *pass, GError **error)
 {
-  GstCufftShape shape;
+  g_autofree GstCufftRoute *route = gst_cufft_route_new (pass, &chip);
+  gboolean fits = route->cost.n_trips != 0;
 
-  if (!gst_cufft_shape_choose (&shape, pass, &chip) || shape.shared_bytes > chip.block_shared_bytes) {
-    gst_cufft_fail (error, "a planned pass does not fit on the chip");
-    return NULL;
+  for (guint t = 0; t < route->cost.n_trips; t++) {
+    const GstCufftShape *shape = &route->shapes[t];
+    g_autofree gchar *source = gst_cufft_source_new (&route->trips[t], shape);
+    g_autoptr (GBytes) binary = shape->kernel ? gst_cufft_compile (source, chip.architecture, error) : NULL;
+    if (shape->kernel && !binary)
+      return NULL;
+    fits &= shape->shared_bytes <= chip.block_shared_bytes;
   }
-  g_autofree gchar *source = gst_cufft_source_new (pass, &shape);
-  g_autoptr (GBytes) binary = shape.kernel ? gst_cufft_compile (source, chip.architecture, error) : NULL;
-  return binary || !shape.kernel ? pretend_prepare (device, pass, error) : NULL;
+  if (!fits)
+    gst_cufft_fail (error, "a planned pass does not fit on the chip");
+  return fits ? pretend_prepare (device, pass, error) : NULL;
 }
 
-G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = { PRETEND_TABLE, .fuses = fuses, .prepare = prepare,
-                                                            .launch = pretend_launch };
+G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = {
+  PRETEND_TABLE,  .open = open_chip,  .fuses = fuses,
+  .weigh = weigh, .prepare = prepare, .launch = pretend_launch,
+};

@@ -18,9 +18,8 @@ gboolean pretend_copy (gpointer stream, gpointer to, gconstpointer from, gsize s
 gboolean pretend_follow (gpointer stream, gpointer earlier, GError **error);
 gboolean pretend_finish (gpointer stream, gboolean spin, GError **error);
 
-/* All of a table but `fuses`, `prepare` and `launch`. */
+/* All of a table but `open`, `fuses`, `prepare` and `launch`. */
 #define PRETEND_TABLE \
-  .count = pretend_count, .open = pretend_open, .discard = pretend_discard, \
-  .count_runs = pretend_count_runs, .free_bytes = pretend_free_bytes, .alloc = pretend_alloc, \
-  .release = pretend_release, .stream_new = pretend_stream_new, .copy = pretend_copy, \
-  .follow = pretend_follow, .finish = pretend_finish
+  .count = pretend_count, .discard = pretend_discard, .count_runs = pretend_count_runs, \
+  .free_bytes = pretend_free_bytes, .alloc = pretend_alloc, .release = pretend_release, \
+  .stream_new = pretend_stream_new, .copy = pretend_copy, .follow = pretend_follow, .finish = pretend_finish
