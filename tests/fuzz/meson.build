@@ -1,8 +1,8 @@
 # Compiled in every build, so that the targets keep up with the parsers; only tests/fuzz/run links them.
-fuzz_lib = static_library('fuzz-targets', 'targets.c', dependencies: [core_dep, formats_dep])
+fuzz_lib = static_library('fuzz-targets', 'packets.c', 'targets.c', dependencies: [formats_dep, net_dep])
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')
   executable('fuzz', 'excused.c',
     link_whole: fuzz_lib,
-    dependencies: [core_dep, formats_dep, dependency('json-glib-1.0')],
+    dependencies: [formats_dep, net_dep, dependency('json-glib-1.0')],
     link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=gst_caps_from_string,--wrap=json_parser_load_from_data'])
 endif

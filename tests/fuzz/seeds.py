@@ -107,8 +107,18 @@ def write_recordings():
         path.write_bytes(b"RIFF" + struct.pack("<I", len(body) + 4) + b"WAVE" + body)
 
 
+def write_packets():
+    numbers = [0, 1, 3, 2, 2, 9, 10, 0]
+    vita = [struct.pack(">IIIQI", 0x10600006 | n << 16, 7, 1, 1000 * n, n) for n in numbers]
+    counted = [struct.pack(">II", n, n) for n in numbers]
+    for kind, packets in enumerate([vita, counted]):
+        stream = b"".join(bytes([5, len(packet)]) + packet for packet in packets)
+        seed("packets", kind).write_bytes(bytes([kind, 0, 0, 100]) + stream)
+
+
 for target, texts in TEXTS.items():
     for index, text in enumerate(texts):
         seed(target, index).write_text(text, encoding="utf-8")
 write_arrays()
 write_recordings()
+write_packets()

@@ -2,6 +2,7 @@
  * parser must give either a result or an error, and its result must keep the promises of its header. */
 #include "formats/numbers.h"
 #include "formats/reader.h"
+#include "packets.h"
 #include "tensor/caps.h"
 #include "tensor/selection.h"
 #include "tensor/window.h"
@@ -207,6 +208,7 @@ static const Target targets[] = {
   { "caps", fuzz_caps },
   { "selection", fuzz_selection },
   { "shapes", fuzz_shapes },
+  { "packets", fuzz_packets },
 };
 
 int
