@@ -26,7 +26,8 @@ gboolean
 gst_cufft_gpu_check (const GstCufftGpu *gpu, CUresult result, const gchar *action, GError **error)
 {
   return result == CUDA_SUCCESS ||
-         gst_cufft_fail (error, "cuda:%u cannot %s: %s", gpu->index, action, result_text (result));
+         (result == CUDA_ERROR_OUT_OF_MEMORY ? gst_cufft_run_out : gst_cufft_fail) (
+             error, "cuda:%u cannot %s: %s", gpu->index, action, result_text (result));
 }
 
 static guint

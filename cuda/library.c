@@ -64,9 +64,10 @@ static gboolean
 check (const GstCufftLibrary *library, cufftResult result, const gchar *action, GError **error)
 {
   return result == CUFFT_SUCCESS ||
-         gst_cufft_fail (error, "cuFFT on cuda:%u cannot %s a transform of length %lld: %s (%d)",
-                         library->gpu->index, action, library->lengths[library->rank - 1],
-                         result == CUFFT_ALLOC_FAILED ? "out of memory" : "error", result);
+         (result == CUFFT_ALLOC_FAILED ? gst_cufft_run_out : gst_cufft_fail) (
+             error, "cuFFT on cuda:%u cannot %s a transform of length %lld: %s (%d)", library->gpu->index,
+             action, library->lengths[library->rank - 1],
+             result == CUFFT_ALLOC_FAILED ? "out of memory" : "error", result);
 }
 
 static gboolean

@@ -10,6 +10,7 @@ test_programs = {
   'devices': files('devices.c'),
   'drift': files('drift.c'),
   'errors': files('errors.c'),
+  'faults-device': files('faults/device.c'),
   'filesink': files('files/sink.c'),
   'filesrc': files('files/source.c'),
   'flow': files('flow.c'),

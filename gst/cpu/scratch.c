@@ -62,5 +62,6 @@ gst_cufft_scratch_fail (GError **error, gsize size_bytes)
 {
   g_autofree gchar *size = g_format_size_full (size_bytes, G_FORMAT_SIZE_IEC_UNITS);
 
-  return gst_cufft_fail (error, "out of memory: the CPU needs %s to work in; set a lower memory-limit", size);
+  return gst_cufft_run_out (error, "out of memory: the CPU needs %s to work in; set a lower memory-limit",
+                            size);
 }

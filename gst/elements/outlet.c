@@ -213,8 +213,7 @@ start_job (GstCufftOutlet *outlet, GstCufftChunk chunk, gboolean flush)
     g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
     outlet->previous = flush ? NULL : gst_cufft_job_ref (pending->job);
     outlet->carried = flush ? 0 : (outlet->carried + (gint64) chunk.n_frames) % stage->group_frames;
-    /* Only an exponential average goes on from a finished group. */
-    if (!outlet->carried && stage->average != GST_CUFFT_AVERAGE_EXPONENTIAL)
+    if (!gst_cufft_stage_goes_on (stage, outlet->carried))
       g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
   }
   if (is_inline)

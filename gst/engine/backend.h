@@ -1,6 +1,7 @@
 /* The table that a back end fills. Each back end is a module, libgstcufft-NAME.so.0 beside the library, that
  * exports `const GstCufftBackend gst_cufft_backend`. Any thread may call any function, but a stream is used
- * by one thread at a time. Several streams may launch one kernel at once. */
+ * by one thread at a time. Several streams may launch one kernel at once. A lack of memory is reported
+ * with gst_cufft_run_out(), and the engine then tries again with less. */
 #pragma once
 
 #include "plan/pass.h"

@@ -36,7 +36,7 @@ allocate (GstCufftBlocks *blocks, gsize size_bytes, GError **error)
   if (blocks->backend)
     return blocks->backend->alloc (blocks->device, size_bytes, blocks->pinned, error);
   if (posix_memalign (&address, size_bytes < HUGE_PAGE_BYTES ? 64 : HUGE_PAGE_BYTES, size_bytes) != 0) {
-    gst_cufft_fail (error, "the host has no memory for %zu more bytes", size_bytes);
+    gst_cufft_run_out (error, "the host has no memory for %zu more bytes", size_bytes);
     return NULL;
   }
   if (size_bytes >= HUGE_PAGE_BYTES)
@@ -78,6 +78,13 @@ gst_cufft_blocks_add_budget (GstCufftBlocks *blocks, gssize size_bytes)
   trim_and_unlock (blocks, blocks->budget_bytes ? blocks->budget_bytes : KEPT_WITHOUT_BUDGET);
 }
 
+void
+gst_cufft_blocks_trim (GstCufftBlocks *blocks)
+{
+  g_mutex_lock (&blocks->lock);
+  trim_and_unlock (blocks, 0);
+}
+
 /* One of eight sizes an octave, so that chunks of nearly one size share blocks. */
 static gsize
 size_class (gsize size_bytes)
@@ -108,8 +115,7 @@ gst_cufft_blocks_take (GstCufftBlocks *blocks, gsize size_bytes, GError **error)
 
   GstCufftBlock block = { blocks, allocate (blocks, size_bytes, NULL), size_bytes };
   if (!block.address) {
-    g_mutex_lock (&blocks->lock);
-    trim_and_unlock (blocks, 0);
+    gst_cufft_blocks_trim (blocks);
     block.address = allocate (blocks, size_bytes, error);
   }
   if (block.address)

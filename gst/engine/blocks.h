@@ -19,6 +19,9 @@ GstCufftBlocks *gst_cufft_blocks_new (const GstCufftBackend *backend, gpointer d
  * are kept. */
 void gst_cufft_blocks_add_budget (GstCufftBlocks *blocks, gssize size_bytes);
 
+/* Frees every idle block. */
+void gst_cufft_blocks_trim (GstCufftBlocks *blocks);
+
 /* A block aligned to 64 bytes or more, with any contents. */
 GstCufftBlock *gst_cufft_blocks_take (GstCufftBlocks *blocks, gsize size_bytes, GError **error);
 void gst_cufft_block_give (GstCufftBlock *block);

@@ -1,31 +1,18 @@
 #include "engine/deferred.h"
-#include "engine/job.h"
+#include "engine/parts.h"
 
 static GstMemory *
 compute (gpointer data, GError **error)
 {
   const GstCufftDeferred *deferred = data;
-  GstCufftRow *row = deferred->row;
-  gsize frame_bytes = gst_cufft_info_frame_bytes (gst_cufft_chain_output (&row->chain));
-  gsize n_frames = deferred->chunk.n_frames;
-  g_autoptr (GstMemory) whole = NULL;
+  const GstCufftJobRequest request = { deferred->row, deferred->chunk, deferred->element };
+  GstMemory *result = NULL;
 
-  if (!gst_cufft_row_prepare (row, error))
-    return NULL;
-  gsize job_frames = MIN (n_frames, gst_cufft_row_job_frames (row, &deferred->chunk, FALSE));
-  for (gsize first = 0; first < n_frames; first += job_frames) {
-    g_autoptr (GstMemory) part = gst_cufft_job_run (
-        row, gst_cufft_chunk_slice (&deferred->chunk, row, first, MIN (job_frames, n_frames - first)),
-        deferred->element, error);
-
-    if (!part || job_frames == n_frames)
-      return g_steal_pointer (&part);
-    if (!whole)
-      whole = gst_cufft_memory_new_host (gst_cufft_pool_lead (row->pool), n_frames * frame_bytes, error);
-    if (!whole || !gst_cufft_memory_copy (whole, first * frame_bytes, part, 0, part->size, error))
-      return NULL;
+  if (gst_cufft_row_prepare (request.row, error)) {
+    G_GNUC_UNUSED g_autoptr (GstCufftJob) last =
+        gst_cufft_parts_run (&request, request.chunk.n_frames, &result, error);
   }
-  return g_steal_pointer (&whole);
+  return result;
 }
 
 static void

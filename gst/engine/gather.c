@@ -59,7 +59,7 @@ gst_cufft_gather_cut (GstCufftGather *gather)
 }
 
 /* Chunks that were cut from the held memory stay as they are, since it is only ever appended to. If it is
- * full, what is left moves to new memory with room for `capacity_bytes`, on `holder` if that is not NULL. */
+ * full, what is left moves to new memory with room for `capacity_bytes`, on `holder` if that has room. */
 static gboolean
 append (GstCufftGather *gather, GstMemory *from, gsize offset, gsize size_bytes, gsize capacity_bytes,
         GstCufftDevice *holder, GError **error)
@@ -71,10 +71,11 @@ append (GstCufftGather *gather, GstMemory *from, gsize offset, gsize size_bytes,
   if (!gather->held || gather->is_foreign || gather->end + size_bytes > gather->held->size) {
     capacity_bytes = MAX (capacity_bytes, held_bytes + size_bytes);
     g_autoptr (GstMemory) fresh =
-        holder ? gst_cufft_memory_new_resident (holder, capacity_bytes, NULL, error)
-        : capacity_bytes > 16 * good_bytes (gather)
-            ? gst_cufft_memory_new_large (capacity_bytes, gather->pool->scratch, error)
-            : gst_cufft_memory_new_host (gst_cufft_pool_lead (gather->pool), capacity_bytes, error);
+        holder ? gst_cufft_memory_new_resident (holder, capacity_bytes, NULL, NULL) : NULL;
+    if (!fresh)
+      fresh = capacity_bytes > 16 * good_bytes (gather)
+                  ? gst_cufft_memory_new_large (capacity_bytes, gather->pool->scratch, error)
+                  : gst_cufft_memory_new_host (gst_cufft_pool_lead (gather->pool), capacity_bytes, error);
     if (!fresh ||
         (held_bytes && !gst_cufft_memory_copy (fresh, 0, gather->held, gather->begin, held_bytes, error)))
       return FALSE;

@@ -73,7 +73,8 @@ gst_cufft_host_map (gsize size_bytes, const gchar *scratch, GError **error)
   gchar *address =
       mmap (NULL, size_bytes, PROT_READ | PROT_WRITE, fits ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
   if (address == MAP_FAILED) {
-    gst_cufft_fail (error, "the host has no memory for %zu more bytes: %s", size_bytes, g_strerror (errno));
+    gst_cufft_run_out (error, "the host has no memory for %zu more bytes: %s", size_bytes,
+                       g_strerror (errno));
     address = NULL;
   } else if (fits) {
     madvise (address, size_bytes, MADV_HUGEPAGE);

@@ -1,4 +1,5 @@
 #include "engine/job.h"
+#include "engine/parts.h"
 #include "engine/slabs.h"
 #include "tensor/phase.h"
 
@@ -11,6 +12,7 @@ struct _GstCufftJob {
   gsize n_output_frames;
   GstCufftMember *member;
   gsize reserved_bytes;
+  gsize share_bytes; /* the pool's smallest, when the job started */
   const GstCufftProgram *program;
 
   GMutex lock;
@@ -19,6 +21,11 @@ struct _GstCufftJob {
   gpointer stream;
   GstMemory *carry, *result;
   GError *error;
+  /* A job that is to be done again keeps its chunk and its previous job until then. */
+  gboolean is_orphan; /* it failed only because the previous job did, which is done again */
+  gboolean runs_again;
+  gboolean was_run_again;
+  GstCufftJob *last_part; /* has the carry, if that succeeded */
 };
 
 /* What a job holds until its stream is idle. */
@@ -153,8 +160,10 @@ take_carry (Work *work, GstCufftLaunch *launch, GError **error)
 
   while (previous->state < (is_near ? CARRY_QUEUED : ENDED))
     g_cond_wait (&previous->changed, &previous->lock);
-  if (previous->state == ENDED && previous->error)
+  if (previous->state == ENDED && previous->error) {
+    work->job->is_orphan = previous->runs_again && (!previous->was_run_again || previous->last_part);
     return gst_cufft_fail (error, "%s", previous->error->message);
+  }
   if (previous->state != ENDED && !is_host (work) &&
       !work->device->backend->follow (work->job->stream, previous->stream, error))
     return FALSE;
@@ -267,6 +276,13 @@ is_brief (const GstCufftJob *job)
 }
 
 static void
+drop_inputs (GstCufftJob *job)
+{
+  gst_cufft_chunk_clear (&job->request.chunk);
+  g_clear_pointer (&job->request.previous, gst_cufft_job_unref);
+}
+
+static void
 run_job (GstCufftTask *task)
 {
   g_autoptr (GstCufftJob) job = (GstCufftJob *) task;
@@ -284,16 +300,20 @@ run_job (GstCufftTask *task)
       work.device->backend->finish (job->stream, is_brief (job), is_queued ? &job->error : NULL);
   }
   for (guint p = 0; p < plan->passes->len; p++)
-    if (clips[p])
+    if (clips[p] && !job->error)
       g_atomic_pointer_add (gst_cufft_plan_pass (plan, p)->clips, clips[p]);
   for (guint i = 0; i < G_N_ELEMENTS (work.maps); i++)
     if (work.maps[i].data)
       gst_memory_unmap (work.maps[i].memory, &work.maps[i]);
   g_ptr_array_unref (work.memories);
-  gst_cufft_chunk_clear (&job->request.chunk);
-  g_clear_pointer (&job->request.previous, gst_cufft_job_unref);
+  if (job->error)
+    g_clear_pointer (&job->result, gst_memory_unref);
+  job->runs_again = job->is_orphan || (job->member && gst_cufft_ran_out (job->error) &&
+                                       gst_cufft_pool_shrink (pool, work.device, job->share_bytes));
+  if (!job->runs_again)
+    drop_inputs (job);
 
-  if (job->member && job->groups.n_frames)
+  if (job->member && job->groups.n_frames && !job->error)
     gst_cufft_pool_count_chunk (pool, job->member);
   gst_cufft_device_give_stream (work.device, job->stream);
   if (job->member)
@@ -301,23 +321,39 @@ run_job (GstCufftTask *task)
   set_state (job, ENDED);
 }
 
+/* A new reference to the job that has, or will have, the carry of `job`. Waiting for one that is to be done
+ * again keeps each later job from failing in its turn. */
+static GstCufftJob *
+find_carrier (GstCufftJob *job)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&job->lock);
+
+  while (job->state == ENDED && job->runs_again && !job->was_run_again)
+    g_cond_wait (&job->changed, &job->lock);
+  return gst_cufft_job_ref (job->last_part ? job->last_part : job);
+}
+
 GstCufftJob *
 gst_cufft_job_start (const GstCufftJobRequest *request)
 {
   GstCufftJob *job = g_atomic_rc_box_new0 (GstCufftJob);
-  GstCufftRow *row = gst_cufft_row_ref (request->row);
+  GstCufftJob *previous = request->previous ? find_carrier (request->previous) : NULL;
+  gsize share_bytes = gst_cufft_pool_smallest_share (request->row->pool, FALSE);
+  GstCufftRow *row =
+      request->chunk.n_frames <= 1 ? gst_cufft_row_fit (request->row) : gst_cufft_row_ref (request->row);
   const GstCufftStage *last = gst_cufft_chain_last (&row->chain);
   const GstCufftChunk *chunk = &job->request.chunk;
 
   job->task.run = run_job;
   job->request = *request;
+  job->request.row = row;
+  job->request.previous = previous;
+  job->share_bytes = share_bytes;
   job->groups = (GstCufftGroups){ (gint64) chunk->n_frames, last && last->average ? last->group_frames : 1,
                                   request->carried, 1, request->flush };
   job->n_output_frames = (gsize) gst_cufft_groups_finished (job->groups);
   g_mutex_init (&job->lock);
   g_cond_init (&job->changed);
-  if (request->previous)
-    gst_cufft_job_ref (request->previous);
 
   if (row->is_idle) {
     job->result = gst_memory_share (chunk->inputs[0], (gssize) chunk->offsets[0],
@@ -350,7 +386,8 @@ job_clear (gpointer data)
 {
   GstCufftJob *job = data;
 
-  gst_cufft_chunk_clear (&job->request.chunk);
+  drop_inputs (job);
+  g_clear_pointer (&job->last_part, gst_cufft_job_unref);
   g_clear_pointer (&job->carry, gst_memory_unref);
   g_clear_pointer (&job->result, gst_memory_unref);
   g_clear_error (&job->error);
@@ -371,16 +408,35 @@ gst_cufft_job_count_output (const GstCufftJob *job)
   return job->n_output_frames;
 }
 
+static gboolean
+run_again (GstCufftJob *job, GstMemory **result, GError **error)
+{
+  g_autoptr (GstCufftJob) last = gst_cufft_parts_run (&job->request, job->n_output_frames, result, error);
+  GstCufftJob *carrier = last ? find_carrier (last) : NULL;
+
+  drop_inputs (job);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&job->lock);
+  job->last_part = carrier;
+  job->was_run_again = TRUE;
+  g_cond_broadcast (&job->changed);
+  return last != NULL;
+}
+
 gboolean
 gst_cufft_job_finish (GstCufftJob *job, GstMemory **result, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&job->lock);
-
+  g_mutex_lock (&job->lock);
   while (job->state != ENDED)
     g_cond_wait (&job->changed, &job->lock);
-  *result = job->error ? NULL : g_steal_pointer (&job->result);
+  g_mutex_unlock (&job->lock);
+
+  if (job->runs_again)
+    return run_again (job, result, error);
+  *result = g_steal_pointer (&job->result);
   if (job->error)
     g_propagate_error (error, g_error_copy (job->error));
+  if (job->member && gst_cufft_ran_out (job->error))
+    g_prefix_error (error, "free some memory or choose another device; even with the smallest chunks, ");
   return !job->error;
 }
 

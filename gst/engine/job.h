@@ -19,7 +19,8 @@ typedef struct {
 } GstCufftJobRequest;
 
 /* Blocks until a member has room, or while a frame goes through in slabs. Jobs that follow each other must be
- * started in order. */
+ * started in order. It also blocks while the previous job waits to be done again by gst_cufft_job_finish().
+ */
 GstCufftJob *gst_cufft_job_start (const GstCufftJobRequest *request);
 GstCufftJob *gst_cufft_job_ref (GstCufftJob *job);
 void gst_cufft_job_unref (GstCufftJob *job);
@@ -28,7 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftJob, gst_cufft_job_unref)
 /* The frames of the result; known from the start. */
 gsize gst_cufft_job_count_output (const GstCufftJob *job);
 
-/* Blocks until the job has ended, and takes its result, which is NULL if it has no frames. Once a job. */
+/* Blocks until the job has ended, and takes its result, which is NULL if it has no frames. A job that
+ * ran out of memory is done again here, in smaller parts, and its result is then on the host. Once a job, and
+ * in the order in which jobs that follow each other were started. */
 gboolean gst_cufft_job_finish (GstCufftJob *job, GstMemory **result, GError **error);
 
 /* What `row` makes of `chunk`, which it takes, on the host. It prepares the row, and runs on the calling

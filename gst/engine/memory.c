@@ -196,9 +196,10 @@ gst_cufft_memory_new_large (gsize size_bytes, const gchar *scratch, GError **err
 GstMemory *
 gst_cufft_memory_new_host (GstCufftDevice *device, gsize size_bytes, GError **error)
 {
-  if (size_bytes > MAX_RECYCLED_BYTES)
-    return gst_cufft_memory_new_large (size_bytes, NULL, error);
-  return (GstMemory *) memory_new_block (device->host_blocks, size_bytes, error);
+  Memory *memory =
+      size_bytes > MAX_RECYCLED_BYTES ? NULL : memory_new_block (device->host_blocks, size_bytes, NULL);
+
+  return memory ? &memory->base : gst_cufft_memory_new_large (size_bytes, NULL, error);
 }
 
 static GstMemory *

@@ -5,6 +5,17 @@
 #define DEFAULT_SHARE 4
 /* Input and output that wait on the host are not working memory, so the limit does not hold them down. */
 #define MIN_HOST_BUDGET ((gsize) 1 << 30)
+/* A device that cannot spare this much is full. */
+#define MIN_USABLE_BYTES ((gsize) 64 << 10)
+/* After a shortage, a member tries twice as much memory once it has done this many chunks. */
+#define CHUNKS_TO_GROW 256
+
+/* The margin is for rounding, and for results that wait downstream. */
+static gsize
+most_usable (const GstCufftMember *member)
+{
+  return member->limit_bytes - member->limit_bytes / 4;
+}
 
 static void
 run_task (gpointer data, G_GNUC_UNUSED gpointer unused)
@@ -68,7 +79,7 @@ gst_cufft_pool_new (const GstCufftPoolSettings *settings, const GstCufftPool *be
     member->limit_bytes = limit_bytes ? MIN (limit_bytes, (gsize) 1 << 50)
                           : before    ? before->members[m].limit_bytes
                                       : default_limit (member->device, devices);
-    member->usable_bytes = member->limit_bytes - member->limit_bytes / 4;
+    member->usable_bytes = most_usable (member);
     member->lanes = g_thread_pool_new (run_task, NULL, (gint) member->device->traits.n_lanes, FALSE, NULL);
     pool->n_lanes += member->device->traits.n_lanes;
     add_budgets (member, 1);
@@ -112,6 +123,36 @@ gst_cufft_pool_lead (const GstCufftPool *pool)
     if (!pool->members[m].device->traits.is_host)
       return pool->members[m].device;
   return pool->members[0].device;
+}
+
+gsize
+gst_cufft_pool_smallest_share (GstCufftPool *pool, gboolean of_lane)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+  gsize size_bytes = G_MAXSIZE;
+
+  for (const GstCufftMember *member = pool->members; member < pool->members + pool->n_members; member++)
+    size_bytes = MIN (size_bytes, member->usable_bytes / (of_lane ? member->device->traits.n_lanes : 1));
+  return MAX (size_bytes, 1);
+}
+
+gboolean
+gst_cufft_pool_shrink (GstCufftPool *pool, GstCufftDevice *device, gsize share_bytes)
+{
+  /* A library's own allocations cannot ask for these. */
+  gst_cufft_blocks_trim (device->own_blocks);
+  if (share_bytes <= MIN_USABLE_BYTES)
+    return FALSE;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+  GST_INFO ("%s is short of memory, and goes on with %zu bytes", device->name, share_bytes / 2);
+  for (GstCufftMember *member = pool->members; member < pool->members + pool->n_members; member++)
+    if (member->device == device) {
+      member->usable_bytes = MIN (member->usable_bytes, share_bytes / 2);
+      member->n_good_chunks = 0;
+    }
+  pool->n_shortages++;
+  return TRUE;
 }
 
 /* Equally busy members take turns. */
@@ -166,7 +207,10 @@ void
 gst_cufft_pool_count_chunk (GstCufftPool *pool, GstCufftMember *member)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+
   member->n_chunks++;
+  if (++member->n_good_chunks % CHUNKS_TO_GROW == 0)
+    member->usable_bytes = MIN (2 * member->usable_bytes, most_usable (member));
 }
 
 GstStructure *
@@ -187,6 +231,7 @@ gst_cufft_pool_stats (GstCufftPool *pool)
     if (!member->device->traits.is_host)
       peak_bytes = MAX (peak_bytes, gst_cufft_blocks_peak (member->device->own_blocks));
   }
+  guint64 n_shortages = pool->n_shortages;
   g_mutex_unlock (&pool->lock);
 
   GstStructure *stats =
@@ -199,6 +244,7 @@ gst_cufft_pool_stats (GstCufftPool *pool)
   gst_structure_set (stats, "bytes-downloaded", G_TYPE_UINT64,
                      (guint64) g_atomic_pointer_get (&pool->downloaded_bytes), NULL);
   gst_structure_set (stats, "peak-device-bytes", G_TYPE_UINT64, peak_bytes, NULL);
+  gst_structure_set (stats, "memory-shortages", G_TYPE_UINT64, n_shortages, NULL);
   gst_structure_set (stats, "frames-lost", G_TYPE_UINT64,
                      (guint64) g_atomic_pointer_get (&pool->n_lost_frames), NULL);
   return stats;

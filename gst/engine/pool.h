@@ -16,8 +16,9 @@ typedef struct {
 typedef struct {
   GstCufftDevice *device;
   gsize limit_bytes;
-  gsize usable_bytes; /* the limit, less a margin for rounding and for results that wait downstream */
   /* Private. */
+  gsize usable_bytes;  /* the limit less a margin, or less still since memory has run out */
+  guint n_good_chunks; /* since that last changed */
   GThreadPool *lanes;
   gsize reserved_bytes;
   guint n_busy;
@@ -42,6 +43,7 @@ typedef struct {
   GMutex lock;
   GCond released;
   guint last_member;
+  guint64 n_shortages;
 } GstCufftPool;
 
 /* What a lane's thread runs. */
@@ -60,10 +62,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftPool, gst_cufft_pool_unref)
 /* The device whose host memory suits the pool: the first that is not the host, if there is one. */
 GstCufftDevice *gst_cufft_pool_lead (const GstCufftPool *pool);
 
+/* The least working memory that a member may use now, or that one of its lanes may. */
+gsize gst_cufft_pool_smallest_share (GstCufftPool *pool, gboolean of_lane);
+
 /* Reserves working memory on the least busy member, and blocks until one has room. An idle member has room
  * for anything. A chunk that lies on `holder` goes to that device if it can. */
 GstCufftMember *gst_cufft_pool_reserve (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *holder);
 void gst_cufft_pool_release (GstCufftPool *pool, GstCufftMember *member, gsize size_bytes);
+
+/* After `device` has run out of memory for work that was sized by a smallest share of `share_bytes`: its
+ * members get half of that, and win it back as chunks succeed. FALSE if less would be of no use. */
+gboolean gst_cufft_pool_shrink (GstCufftPool *pool, GstCufftDevice *device, gsize share_bytes);
 
 /* Runs `task` on one of the member's lanes. Tasks start in order. */
 void gst_cufft_member_start (GstCufftMember *member, GstCufftTask *task);

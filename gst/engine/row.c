@@ -59,21 +59,17 @@ load_program (const GstCufftRow *row, GstCufftProgram *program, GError **error)
   return TRUE;
 }
 
-/* The least that a member may use, or that one of its lanes may. */
-static gsize
-smallest_share (const GstCufftPool *pool, gboolean of_lane)
+static gboolean
+exceeds (const GstCufftRow *row, gsize share_bytes)
 {
-  gsize size_bytes = G_MAXSIZE;
-
-  for (const GstCufftMember *member = pool->members; member < pool->members + pool->n_members; member++)
-    size_bytes = MIN (size_bytes, member->usable_bytes / (of_lane ? member->device->traits.n_lanes : 1));
-  return MAX (size_bytes, 1);
+  return !row->is_idle && gst_cufft_row_job_bytes (row, 1) > share_bytes;
 }
 
+/* `failed` gets the member's device that could not take its program, if that is the cause. */
 static gboolean
-make_programs (GstCufftRow *row, GError **error)
+make_programs (GstCufftRow *row, gsize share_bytes, GstCufftDevice **failed, GError **error)
 {
-  const GstCufftPool *pool = row->pool;
+  GstCufftPool *pool = row->pool;
 
   row->slab_bytes = 0;
   for (guint m = 0; m < pool->n_members; m++) {
@@ -81,17 +77,21 @@ make_programs (GstCufftRow *row, GError **error)
     if (!gst_cufft_row_program (row, device))
       add_program (row, device);
   }
-  if (!row->is_idle && gst_cufft_row_job_bytes (row, 1) > smallest_share (pool, FALSE)) {
+  if (exceeds (row, share_bytes)) {
     GstCufftDevice *host = gst_cufft_device_host (error);
-    row->slab_bytes = smallest_share (pool, TRUE);
+    row->slab_bytes = gst_cufft_pool_smallest_share (pool, TRUE);
     g_ptr_array_set_size (row->programs, 0);
     if (!host)
       return FALSE;
     add_program (row, host);
   }
-  for (guint p = 0; p < row->programs->len; p++)
-    if (!load_program (row, row->programs->pdata[p], error))
+  for (guint p = 0; p < row->programs->len; p++) {
+    GstCufftProgram *program = row->programs->pdata[p];
+    if (!load_program (row, program, error)) {
+      *failed = row->slab_bytes ? NULL : program->device;
       return FALSE;
+    }
+  }
   return TRUE;
 }
 
@@ -100,9 +100,34 @@ gst_cufft_row_prepare (GstCufftRow *row, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&row->lock);
 
-  if (!row->programs->len && !make_programs (row, error))
+  while (!row->programs->len) {
+    gsize share_bytes = gst_cufft_pool_smallest_share (row->pool, FALSE);
+    GstCufftDevice *failed = NULL;
+    g_autoptr (GError) cause = NULL;
+
+    if (make_programs (row, share_bytes, &failed, &cause))
+      break;
     g_ptr_array_set_size (row->programs, 0);
-  return row->programs->len != 0;
+    if (!failed || !gst_cufft_ran_out (cause) || !gst_cufft_pool_shrink (row->pool, failed, share_bytes)) {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+GstCufftRow *
+gst_cufft_row_fit (GstCufftRow *row)
+{
+  if (row->slab_bytes || !exceeds (row, gst_cufft_pool_smallest_share (row->pool, FALSE)))
+    return gst_cufft_row_ref (row);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&row->lock);
+  if (!row->in_slabs || row->in_slabs->slab_bytes != gst_cufft_pool_smallest_share (row->pool, TRUE)) {
+    g_clear_pointer (&row->in_slabs, gst_cufft_row_unref);
+    row->in_slabs = gst_cufft_row_new (row->pool, &row->chain, NULL, 1);
+  }
+  return gst_cufft_row_ref (gst_cufft_row_prepare (row->in_slabs, NULL) ? row->in_slabs : row);
 }
 
 const GstCufftProgram *
@@ -140,6 +165,7 @@ row_clear (gpointer data)
   GstCufftRow *row = data;
 
   g_ptr_array_unref (row->programs);
+  g_clear_pointer (&row->in_slabs, gst_cufft_row_unref);
   g_mutex_clear (&row->lock);
   gst_cufft_chain_clear (&row->chain);
   gst_cufft_pool_unref (row->pool);
@@ -173,7 +199,8 @@ gst_cufft_row_job_frames (const GstCufftRow *row, const GstCufftChunk *chunk, gb
 {
   const GstCufftTraits *traits = &gst_cufft_pool_lead (row->pool)->traits;
   const GstCufftStage *last = gst_cufft_chain_last (&row->chain);
-  gsize first_bytes = gst_cufft_row_job_bytes (row, 1), share_bytes = smallest_share (row->pool, TRUE);
+  gsize first_bytes = gst_cufft_row_job_bytes (row, 1),
+        share_bytes = gst_cufft_pool_smallest_share (row->pool, TRUE);
   gsize frame_bytes = gst_cufft_row_job_bytes (row, 2) - first_bytes;
 
   if (row->is_idle)

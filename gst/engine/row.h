@@ -13,7 +13,7 @@ typedef struct {
   GstMemory **constants; /* one a storage; NULL unless it is a constant that had to be uploaded */
 } GstCufftProgram;
 
-typedef struct {
+typedef struct _GstCufftRow {
   GstCufftPool *pool;
   GstCufftChain chain;
 
@@ -26,6 +26,7 @@ typedef struct {
   /* Private. */
   GMutex lock;
   GPtrArray *programs;
+  struct _GstCufftRow *in_slabs;
 } GstCufftRow;
 
 /* Frames that wait for a row. It owns its memories. */
@@ -46,6 +47,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftRow, gst_cufft_row_unref)
 
 /* Plans and compiles for every member, once; blocks. What follows needs it. */
 gboolean gst_cufft_row_prepare (GstCufftRow *row, GError **error);
+
+/* A new reference to `row` or, if the pool has since shrunk below one frame, to the same chain in slabs. May
+ * block.
+ */
+GstCufftRow *gst_cufft_row_fit (GstCufftRow *row);
 
 const GstCufftProgram *gst_cufft_row_program (const GstCufftRow *row, const GstCufftDevice *device);
 

@@ -109,6 +109,14 @@ void gst_cufft_stage_drop (GstCufftStage *stage, guint axes);
  * gst_cufft_stage_drop(), which it calls with `axis` and `dropped`. */
 void gst_cufft_stage_unframe (GstCufftStage *stage, guint axis, guint dropped, gsize n_outputs);
 
+/* Whether an average needs the totals so far, with `carried` frames in its open group. Only an exponential
+ * one goes on from a finished group. */
+static inline gboolean
+gst_cufft_stage_goes_on (const GstCufftStage *stage, gint64 carried)
+{
+  return carried || stage->average == GST_CUFFT_AVERAGE_EXPONENTIAL;
+}
+
 /* An array that owns its operations. */
 GArray *gst_cufft_ops_new (void);
 

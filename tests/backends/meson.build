@@ -3,7 +3,9 @@ if get_option('tests').disabled()
   subdir_done()
 endif
 
-backends += {'manual': {'sources': files('manual.c', 'pretend.c'), 'install': false}}
+foreach name : ['faulty', 'manual']
+  backends += {name: {'sources': files(name + '.c', 'pretend.c'), 'install': false}}
+endforeach
 if 'cuda' in backends
   backends += {'nvrtc': {
     'sources': files('nvrtc.c', 'pretend.c'),
