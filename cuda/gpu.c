@@ -10,6 +10,8 @@
 #define N_LANES 4
 /* Long enough on the link to hide the hand-offs between threads; more only takes longer to pin. */
 #define HOST_CHUNK_BYTES ((gsize) 8 << 20)
+/* A copy of this size is all latency. */
+#define DIRECT_BYTES ((gsize) 64 << 10)
 /* Work areas up to this much stay allocated from one chunk to the next. */
 #define KEPT_WORK_BYTES ((cuuint64_t) 1 << 30)
 
@@ -60,7 +62,9 @@ open_gpu (guint index, GstCufftTraits *traits, GError **error)
   gpu->index = index;
   if (!gst_cufft_gpu_check (gpu, cuDeviceGet (&device, (gint) index), "be found", error))
     return NULL;
-  *traits = (GstCufftTraits){ .n_lanes = N_LANES, .host_chunk_bytes = HOST_CHUNK_BYTES, .folds = TRUE };
+  *traits = (GstCufftTraits){
+    .n_lanes = N_LANES, .host_chunk_bytes = HOST_CHUNK_BYTES, .folds = TRUE, .direct_bytes = DIRECT_BYTES
+  };
   cuDeviceGetName (traits->model, sizeof traits->model, device);
   gpu->n_multiprocessors = (guint) attribute (device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   gpu->chip =

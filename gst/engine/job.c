@@ -66,6 +66,16 @@ allocate (Work *work, gsize size_bytes, GError **error)
   return memory;
 }
 
+static GstMemory *
+allocate_pinned (Work *work, gsize size_bytes, GError **error)
+{
+  GstMemory *memory = gst_cufft_memory_new_host (work->device, size_bytes, error);
+
+  if (memory)
+    g_ptr_array_add (work->memories, memory);
+  return memory;
+}
+
 static gboolean
 place_input (Work *work, guint i, GError **error)
 {
@@ -84,12 +94,15 @@ place_input (Work *work, guint i, GError **error)
     work->addresses[i] = source;
     return TRUE;
   }
-  GstMemory *copy = allocate (work, size_bytes, error);
+  gboolean is_direct = !is_reachable && size_bytes <= work->device->traits.direct_bytes;
+  GstMemory *copy = (is_direct ? allocate_pinned : allocate) (work, size_bytes, error);
   if (!copy)
     return FALSE;
   work->addresses[i] = gst_cufft_memory_address (copy);
   g_atomic_pointer_add (&row->pool->uploaded_bytes, is_reachable ? 0 : size_bytes);
-  return queue_copy (work, work->addresses[i], source, size_bytes, error);
+  if (is_direct)
+    memcpy (work->addresses[i], source, size_bytes);
+  return is_direct || queue_copy (work, work->addresses[i], source, size_bytes, error);
 }
 
 static gboolean
@@ -97,11 +110,10 @@ place_phases (Work *work, guint index, GError **error)
 {
   const GstCufftStorage *storage = gst_cufft_plan_storage (work->job->program->plan, index);
   const GstCufftChunk *chunk = &work->job->request.chunk;
-  GstMemory *memory = gst_cufft_memory_new_host (work->device, chunk->n_frames * storage->frame_bytes, error);
+  GstMemory *memory = allocate_pinned (work, chunk->n_frames * storage->frame_bytes, error);
 
   if (!memory)
     return FALSE;
-  g_ptr_array_add (work->memories, memory);
   gpointer phases = gst_cufft_memory_address (memory);
   for (gsize f = 0; f < chunk->n_frames; f++) {
     double complex phase = gst_cufft_phase_of_turns ((chunk->first + f) * storage->turns);
@@ -134,7 +146,10 @@ place_storage (Work *work, guint index, GError **error)
   if (!n_frames)
     return TRUE;
 
-  GstMemory *memory = allocate (work, n_frames * storage->frame_bytes, error);
+  gsize size_bytes = n_frames * storage->frame_bytes;
+  gboolean is_direct = storage->kind == GST_CUFFT_STORAGE_OUTPUT && !job->request.stays_resident &&
+                       size_bytes <= work->device->traits.direct_bytes;
+  GstMemory *memory = (is_direct ? allocate_pinned : allocate) (work, size_bytes, error);
   if (storage->kind == GST_CUFFT_STORAGE_OUTPUT)
     work->output = memory;
   work->addresses[index] = memory ? gst_cufft_memory_address (memory) : NULL;
@@ -255,14 +270,16 @@ queue_work (Work *work, guint64 *clips, GError **error)
       return FALSE;
   g_atomic_int_set (&pool->n_passes, n_passes);
 
-  if (work->output && (is_host (work) || job->request.stays_resident)) {
+  gchar *address;
+  if (work->output && !is_host (work) && !job->request.stays_resident)
+    g_atomic_pointer_add (&pool->downloaded_bytes, work->output->size);
+  if (work->output && (job->request.stays_resident || !gst_cufft_memory_locate (work->output, &address))) {
     job->result = gst_memory_ref (work->output);
   } else if (work->output) {
     job->result = gst_cufft_memory_new_host (work->device, work->output->size, error);
     if (!job->result || !queue_copy (work, gst_cufft_memory_address (job->result),
                                      gst_cufft_memory_address (work->output), work->output->size, error))
       return FALSE;
-    g_atomic_pointer_add (&pool->downloaded_bytes, work->output->size);
   }
   return work->clips == clips || queue_copy (work, clips, work->clips, clips_bytes, error);
 }

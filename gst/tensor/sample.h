@@ -200,6 +200,14 @@ gst_cufft_pack (Real value, GstCufftType type, int big_endian, unsigned *clips)
     bits = word;
   } else if (type == GST_CUFFT_F16) {
     bits = gst_cufft_half_encode (value);
+#if defined __CUDA_ARCH__ && !GST_CUFFT_DOUBLE
+  } else if (gst_cufft_type_bits (type) < 32) {
+    /* The conversion itself saturates, and makes 0 of NaN. */
+    const int span = 1 << gst_cufft_type_bits (type), low = gst_cufft_type_is_unsigned (type) ? 0 : -span / 2;
+    const int whole = __float2int_rn (value), kept = min (max (whole, low), low + span - 1);
+    bits = kept & (span - 1);
+    *clips += kept != whole || value != value;
+#endif
   } else {
     /* Both bounds are powers of two, so they are exact in either precision. */
     long long span = 1ll << gst_cufft_type_bits (type),
