@@ -22,5 +22,6 @@ endforeach
 
 subdir('formats')
 subdir('net')
+subdir('picture')
 subdir('elements')
 subdir('merge')

@@ -15,6 +15,8 @@ GType gst_cufft_join_get_type (void);
 GType gst_cufft_filter_get_type (void);
 GType gst_cufft_channelize_get_type (void);
 GType gst_cufft_align_get_type (void);
+GType gst_cufft_peaks_get_type (void);
+GType gst_cufft_scope_get_type (void);
 GType gst_cufft_file_src_get_type (void);
 GType gst_cufft_file_sink_get_type (void);
 GType gst_cufft_udp_src_get_type (void);

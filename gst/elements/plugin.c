@@ -17,6 +17,8 @@ static const struct {
   { "cufftfilter", gst_cufft_filter_get_type },
   { "cufftchannelize", gst_cufft_channelize_get_type },
   { "cufftalign", gst_cufft_align_get_type },
+  { "cufftpeaks", gst_cufft_peaks_get_type },
+  { "cufftscope", gst_cufft_scope_get_type },
   { "cufftfilesrc", gst_cufft_file_src_get_type },
   { "cufftfilesink", gst_cufft_file_sink_get_type },
   { "cufftudpsrc", gst_cufft_udp_src_get_type },

@@ -8,6 +8,7 @@
 #define GST_CUFFT_MAX_FRAME_BYTES ((gsize) 1 << 40)
 #define GST_CUFFT_CHANNEL "channel"
 #define GST_CUFFT_TIME "time"
+#define GST_CUFFT_FIELD "field" /* an innermost axis whose labels name the columns of a table */
 
 typedef enum { GST_CUFFT_NORM_BACKWARD, GST_CUFFT_NORM_ORTHO, GST_CUFFT_NORM_FORWARD } GstCufftNorm;
 #define GST_CUFFT_NORMS "backward|ortho|forward"
