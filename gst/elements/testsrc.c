@@ -21,7 +21,7 @@ typedef struct {
   gchar *signal, *format, *shape, *device;
   GstCufftOptional frequency, end_frequency, noise;
   gdouble rate, amplitude;
-  gint64 num_frames, frames, sweep, seed;
+  gint64 num_frames, frames, replay_frames, sweep, seed;
   gboolean is_live, resident;
 } Settings;
 
@@ -73,6 +73,8 @@ static const GstCufftProperty properties[] = {
     offsetof (Settings, is_live) },
   { "resident", "Put the first GiB of the signal on the device, and replay it from there",
     GST_CUFFT_PROPERTY_FLAG, offsetof (Settings, resident) },
+  { "replay-frames", "The frames that a resident signal repeats after; 0 for a GiB of them",
+    GST_CUFFT_PROPERTY_INT64, offsetof (Settings, replay_frames) },
   { "device",
     "Where a resident signal lies: the first of these devices (default: GST_CUFFT_DEVICE, else auto)",
     GST_CUFFT_PROPERTY_TEXT, offsetof (Settings, device) },
@@ -159,14 +161,16 @@ fill_memory (const GstCufftTestSignal *signal, GstMemory *memory, guint64 first,
 
 /* The replay is a whole number of buffers, unless the stream ends within it. */
 static gboolean
-make_replay (GstCufftTestSrc *self, const gchar *device_text, GError **error)
+make_replay (GstCufftTestSrc *self, const Settings *settings, GError **error)
 {
-  g_autoptr (GPtrArray) devices = gst_cufft_devices_open (device_text, error);
+  g_autoptr (GPtrArray) devices = gst_cufft_devices_open (settings->device, error);
   if (!devices)
     return FALSE;
 
   GstCufftDevice *device = devices->pdata[0];
-  gsize frame_bytes = gst_cufft_info_frame_bytes (self->info), least = (RESIDENT_BYTES - 1) / frame_bytes + 1;
+  gsize frame_bytes = gst_cufft_info_frame_bytes (self->info);
+  gsize least =
+      settings->replay_frames ? (gsize) settings->replay_frames : (RESIDENT_BYTES - 1) / frame_bytes + 1;
   if (!self->buffer_frames)
     self->buffer_frames = least;
   gsize n_frames = ((least - 1) / self->buffer_frames + 1) * self->buffer_frames;
@@ -191,6 +195,15 @@ make_replay (GstCufftTestSrc *self, const gchar *device_text, GError **error)
 }
 
 static gboolean
+check_count (const gchar *what, gint64 count, gint64 most, GError **error)
+{
+  return (count >= 0 && count <= most) ||
+         gst_cufft_refuse (
+             error, "%s=%" G_GINT64_FORMAT ": give a count up to %" G_GINT64_FORMAT ", or 0 to leave it open",
+             what, count, most);
+}
+
+static gboolean
 set_up (GstCufftTestSrc *self, const Settings *settings, GError **error)
 {
   g_autoptr (GstCufftInfo) info = describe_stream (settings, error);
@@ -201,10 +214,9 @@ set_up (GstCufftTestSrc *self, const Settings *settings, GError **error)
   if (settings->num_frames < -1)
     return gst_cufft_refuse (error, "num-frames=%" G_GINT64_FORMAT ": give a count, or -1 for no end",
                              settings->num_frames);
-  if (settings->frames < 0 || settings->frames > most_frames)
-    return gst_cufft_refuse (
-        error, "frames=%" G_GINT64_FORMAT ": give a count up to %" G_GINT64_FORMAT ", or 0 to leave it open",
-        settings->frames, most_frames);
+  if (!check_count ("frames", settings->frames, most_frames, error) ||
+      !check_count ("replay-frames", settings->replay_frames, most_frames, error))
+    return FALSE;
   self->buffer_frames = settings->frames;
   if (settings->is_live && !settings->frames)
     self->buffer_frames = (gsize) CLAMP (info->rate * LIVE_BUFFER_SECONDS, 1, (gdouble) most_frames);
@@ -215,7 +227,7 @@ set_up (GstCufftTestSrc *self, const Settings *settings, GError **error)
   self->n_frames = (guint64) settings->num_frames;
   self->position = 0;
   GST_OBJECT_UNLOCK (self);
-  return !settings->resident || !self->n_frames || make_replay (self, settings->device, error);
+  return !settings->resident || !self->n_frames || make_replay (self, settings, error);
 }
 
 static void
