@@ -8,8 +8,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import accuracy
 import host_rows
 import peers
+import sweep
 from resident_rows import on_cpu, on_gpu
 from runner import RowError, Runner
 from table import HEADER, Result
@@ -39,6 +41,23 @@ GROUPS: dict[str, dict[str, Row]] = {
 }
 GPU_ROWS = GROUPS["resident"] | GROUPS["batches"] | GROUPS["host"]
 CHOICES = {name: {name: row} for name, row in (GPU_ROWS | GROUPS["cpu"]).items()} | GROUPS | {"gpu": GPU_ROWS}
+# Each prints a table of its own, and tells whether all of it ran and was right.
+SURVEYS: dict[str, Callable[[Runner, argparse.Namespace], bool]] = {
+    "sweep": lambda runner, options: sweep.at_random(runner, options.seed, options.cases, options.only),
+    "width": lambda runner, options: sweep.around_rows(runner, options.only),
+    "accuracy": lambda runner, options: accuracy.compare(runner, options.sizes, options.formats.split(",")),
+}
+SURVEYS_HELP = """surveys, on --device:
+  sweep: jobs drawn from --seed beside PyTorch or SciPy, the worst ratios first
+  width: the rows that fit on the chip, with their size, format or hop halved and doubled
+  accuracy: our error at each of --sizes beside that of cuFFT or SciPy"""
+
+
+def numbers(text: str) -> list[int]:
+    values = [int(word) for word in text.split(",")]
+    if min(values) < 1:
+        raise ValueError(text)
+    return values
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -46,11 +65,11 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "python3 pipelines/bench",
         description=__doc__,
-        epilog=f"groups and their rows:\n{groups}\n  gpu: resident batches host",
+        epilog=f"groups and their rows:\n{groups}\n  gpu: resident batches host\n{SURVEYS_HELP}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help="a row or a group of rows")
+    add("rows", nargs="*", metavar="ROW", help="a row, a group of rows or a survey")
     add(
         "--pipeline",
         nargs=2,
@@ -59,6 +78,13 @@ def make_parser() -> argparse.ArgumentParser:
         metavar=("INPUT", "ELEMENTS"),
         help="also time this on resident noise, unchecked: cf32:64x64 'cufft ! cufftpower'; may be repeated",
     )
+    add("--seed", type=int, default=1, help="of the sweep (default: %(default)s)")
+    add("--cases", type=int, default=60, metavar="N", help="in the sweep (default: %(default)s)")
+    add("--only", type=numbers, metavar="K,...", help="run just these cases of sweep or width")
+    add(
+        "--sizes", type=numbers, metavar="N,...", help="for accuracy (default: all of 2, 3 and 5 up to 16384)"
+    )
+    add("--formats", default="cf32", help="for accuracy, of f32,cf32,f64,cf64 (default: %(default)s)")
     add("--peers", default=",".join(peers.NAMES), help="the peers to run, or none (default: %(default)s)")
     add("--no-check", action="store_true", help="leave our output unchecked")
     add("--device", default="cuda:0", help="for every row but the cpu group (default: %(default)s)")
@@ -80,9 +106,9 @@ def make_parser() -> argparse.ArgumentParser:
 def choose_rows(parser: argparse.ArgumentParser, options: argparse.Namespace) -> dict[str, Row]:
     rows: dict[str, Row] = {}
     for name in options.rows:
-        if name not in CHOICES:
-            parser.error(f"there is no row {name}: use {', '.join(CHOICES)}")
-        rows |= CHOICES[name]
+        if name not in CHOICES | SURVEYS:
+            parser.error(f"there is no row {name}: use {', '.join(CHOICES | SURVEYS)}")
+        rows |= CHOICES.get(name, {})
     for number, (description, elements) in enumerate(options.pipeline, 1):
         sample_format, _, shape = description.partition(":")
         sizes = shape.split("x") if shape else []
@@ -92,7 +118,7 @@ def choose_rows(parser: argparse.ArgumentParser, options: argparse.Namespace) ->
             )
         workload = Workload(f"pipeline{number}", sample_format, tuple(map(int, sizes)), elements)
         rows[workload.name] = partial(on_cpu if options.device.startswith("cpu") else on_gpu, workload)
-    if not rows:
+    if not rows and not options.rows:
         parser.error("name the rows to run: gpu, cpu, or those that --help lists")
     return rows
 
@@ -113,8 +139,6 @@ def run_rows(runner: Runner, rows: dict[str, Row]) -> bool:
         print(f"{line}\n    {details}", flush=True)
     if len(lines) > 1:
         print("", HEADER, *lines, sep="\n")
-    if runner.models:
-        print("Measured on", " and ".join(sorted(runner.models)))
     return all_right
 
 
@@ -125,8 +149,10 @@ def main() -> int:
     chosen = options.peers.split(",")
     if unknown := set(chosen) - {*peers.NAMES, "none"}:
         parser.error(f"there is no peer {', '.join(unknown)}: use {', '.join(peers.NAMES)} or none")
-    if min(options.seconds, options.shrink, options.link, options.timeout) <= 0:
-        parser.error("--seconds, --shrink, --link and --timeout must be above 0")
+    if min(options.seconds, options.shrink, options.link, options.timeout, options.cases) <= 0:
+        parser.error("--seconds, --shrink, --link, --timeout and --cases must be above 0")
+    if unknown := set(options.formats.split(",")) - {*accuracy.FORMATS}:
+        parser.error(f"--formats cannot hold {', '.join(unknown)}: use {', '.join(accuracy.FORMATS)}")
     if not options.folder.is_dir():
         parser.error(f"{options.folder} is not a folder")
 
@@ -144,9 +170,13 @@ def main() -> int:
             verbose=options.verbose,
         )
         try:
-            return 0 if run_rows(runner, rows) else 1
+            verdicts = [run_rows(runner, rows)] if rows else []
+            verdicts += [SURVEYS[name](runner, options) for name in options.rows if name in SURVEYS]
         finally:
             runner.peers.close()
+    if runner.models:
+        print("Measured on", " and ".join(sorted(runner.models)))
+    return 0 if all(verdicts) else 1
 
 
 sys.exit(main())

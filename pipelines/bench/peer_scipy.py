@@ -1,11 +1,14 @@
 """The SciPy peer: the workloads' own jobs in single precision, on two threads."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
+from cases import Case
+from jobs import Job, Library
 from scipy import fft
-from timing import Timer, median_seconds, seconds_of
-from workloads import PSD_SAMPLES, WORKLOADS, psd
+from timing import Timer, error_timer, median_seconds, seconds_of
+from workloads import PSD_SAMPLES, WORKLOADS, noise, psd
 
 N_WORKERS = 2
 
@@ -29,6 +32,27 @@ def resident(name: str) -> Timer:
             return {"": n_frames * workload.frame_samples / median_seconds(partial(run, best), 3)}
 
     return measure
+
+
+def case(fields: dict[str, Any]) -> Timer:
+    """The best of two tries at each of four block sizes, in steps a second."""
+    drawn = Case(**fields)
+    job, x = Job(drawn, Library()), noise(drawn.format, drawn.frames_for(drawn.n_steps), *drawn.frame_shape)
+
+    def run(block: int) -> None:
+        for first in range(0, drawn.n_steps, block):
+            job(x[first * drawn.step_frames :][: drawn.frames_for(block)])
+
+    def measure() -> dict[str, float]:
+        blocks = {min(drawn.steps_in(1 << bits), drawn.n_steps) for bits in (16, 18, 20, 22)}
+        with fft.set_workers(N_WORKERS):
+            return {"": drawn.n_steps / min(seconds_of(partial(run, block)) for block in 2 * [*blocks])}
+
+    return measure
+
+
+def error(path: str) -> Timer:
+    return error_timer(path, lambda x: (fft.fft if np.iscomplexobj(x) else fft.rfft)(x))
 
 
 def file_psd(path: str) -> Timer:

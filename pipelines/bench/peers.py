@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-NAMES = ("cupy", "torch", "jax", "cufft", "fftw", "write", "scipy", "skimage", "gnuradio")
+NAMES = ("cupy", "torch", "eager", "jax", "cufft", "fftw", "write", "scipy", "skimage", "gnuradio")
 
 # A figure for each peer and each of its ways, or the reason why there is none.
 Figures = dict[str, float | str]
@@ -50,7 +50,12 @@ class Peers:
             figures |= {f"{name} {way}".strip(): figure for way, figure in ways.items()}
         return figures
 
-    def send(self, name: str, request: object) -> None:
+    def start(self, name: str) -> None:
+        """Has the peer import its libraries while we do something else."""
+        if name in self.chosen:
+            self.worker(name)
+
+    def worker(self, name: str) -> subprocess.Popen[bytes]:
         if name not in self.workers:
             self.workers[name] = subprocess.Popen(
                 [sys.executable, __file__, name],
@@ -60,7 +65,10 @@ class Peers:
                 env=environment(),
                 start_new_session=True,
             )
-        requests = self.workers[name].stdin
+        return self.workers[name]
+
+    def send(self, name: str, request: object) -> None:
+        requests = self.worker(name).stdin
         assert requests
         with contextlib.suppress(BrokenPipeError):  # receive() reports it.
             requests.write(json.dumps(request).encode() + b"\n")
@@ -90,6 +98,8 @@ def serve(name: str) -> None:
     os.dup2(2, 1)
     peer: Any = None
     timer: Any = None
+    with contextlib.suppress(Exception):  # The first request tries again, and reports it.
+        peer = importlib.import_module(f"peer_{name}")
     for request in map(json.loads, sys.stdin):
         reply = None
         try:

@@ -2,22 +2,29 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from peers import Peers
 
 # The messages of a run by name, in order, each as its fields.
 Messages = dict[str, list[dict[str, str]]]
+T = TypeVar("T")
+N_CORES = len(os.sched_getaffinity(0))
 
 
 class RowError(Exception):
-    pass
+    def __init__(self, reason: str, output: str = "") -> None:
+        super().__init__(reason)
+        self.output = output  # of the program, until it failed
 
 
 def quote(path: Path) -> str:
@@ -25,9 +32,9 @@ def quote(path: Path) -> str:
     return '"' + re.sub(r'(["\\])', r"\\\1", str(path)) + '"'
 
 
-def in_parallel(work: Callable[[int], object], n_items: int) -> None:
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(work, range(n_items)))
+def in_parallel(work: Callable[[int], T], n_items: int) -> list[T]:
+    with ThreadPoolExecutor(N_CORES) as pool:
+        return list(pool.map(work, range(n_items)))
 
 
 def parse_messages(output: str) -> Messages:
@@ -52,6 +59,14 @@ class Runner:
     verbose: bool
     models: set[str] = field(default_factory=set)
 
+    @property
+    def on_cpu(self) -> bool:
+        return self.gpu.startswith("cpu")
+
+    @property
+    def survey_peer(self) -> str:
+        return "scipy" if self.on_cpu else "eager"
+
     def run(self, device: str, *command: object) -> str:
         """Runs one of our programs, from PATH or else the build folder, and returns what it prints."""
         environment = os.environ | {"GST_CUFFT_DEVICE": device}
@@ -62,15 +77,43 @@ class Runner:
             raise RowError(f"{words[0]} is not on PATH or in {self.build}: run pipelines/setup")
         if self.verbose:
             print("   ", *words, flush=True)
-        done = subprocess.run(
-            words, env=environment, capture_output=True, text=True, timeout=self.timeout_seconds, check=False
-        )
+        try:
+            done = subprocess.run(
+                words, env=environment, capture_output=True, timeout=self.timeout_seconds, check=False
+            )
+        except subprocess.TimeoutExpired as late:
+            raise RowError(f"{words[0]} outlasted --timeout", (late.stdout or b"").decode()) from None
         if done.returncode:
-            raise RowError(f"{words[0]} ended with status {done.returncode}: {done.stderr.strip()[-1000:]}")
-        return done.stdout
+            complaint = done.stderr.decode(errors="replace").strip()[-1000:]
+            raise RowError(
+                f"{words[0]} ended with status {done.returncode}: {complaint}", done.stdout.decode()
+            )
+        return done.stdout.decode()
 
     def time(self, device: str, pipeline: str, *options: object) -> Messages:
-        messages = parse_messages(self.run(device, "gst-cufft-timer", *options, pipeline))
+        return self.read(self.run(device, "gst-cufft-timer", *options, pipeline))
+
+    def time_each(self, device: str, commands: list[list[str]]) -> list[Messages | RowError]:
+        """Each command is the timer's options and a pipeline. They share a process until one of them fails."""
+        results: list[Messages | RowError] = []
+        while len(results) < len(commands):
+            with tempfile.NamedTemporaryFile("w", dir=self.folder) as file:
+                print(*map(shlex.join, commands[len(results) :]), sep="\n", file=file, flush=True)
+                try:
+                    output, failures = self.run(device, "gst-cufft-timer", f"--list={file.name}"), []
+                except RowError as error:
+                    output, failures = error.output, [error]
+            results += [*map(self.read, output.split("\ndone\n")[:-1]), *failures]
+        return results[: len(commands)]
+
+    def run_at_once(self, device: str, commands: list[list[str]]) -> list[Messages | RowError]:
+        """As `time_each`, in a process a core. That spoils timings, but compiles kernels in parallel."""
+        n_processes = min(N_CORES, len(commands))
+        shares = in_parallel(lambda k: self.time_each(device, commands[k::n_processes]), n_processes)
+        return [shares[i % n_processes][i // n_processes] for i in range(len(commands))]
+
+    def read(self, output: str) -> Messages:
+        messages = parse_messages(output)
         self.models |= {stats["model"] for stats in messages["cufft-stats"] if "model" in stats}
         if self.verbose:
             for name in ("cufft-stats", "cufft-rate", "run"):

@@ -6,7 +6,8 @@
 
 static gint n_runs = 1, n_trips;
 static gint64 tail_bytes = G_MAXINT64;
-static gchar *input_path, *tail_path, *stale_path;
+static gboolean lists_arrivals;
+static gchar *input_path, *tail_path, *stale_path, *list_path;
 
 static const GOptionEntry options[] = {
   { "runs", 0, 0, G_OPTION_ARG_INT, &n_runs, "Build and run the pipeline this many times", "N" },
@@ -17,6 +18,12 @@ static const GOptionEntry options[] = {
   { "tail", 0, 0, G_OPTION_ARG_FILENAME, &tail_path, "Save the end of the last sample of the sink `out`",
     "FILE" },
   { "tail-bytes", 0, 0, G_OPTION_ARG_INT64, &tail_bytes, "Save no more of it than this", "N" },
+  { "arrivals", 0, 0, G_OPTION_ARG_NONE, &lists_arrivals, "Print when each buffer reached the sink `out`",
+    NULL },
+  { "list", 0, 0, G_OPTION_ARG_FILENAME, &list_path,
+    "Take options and a pipeline from each line of this file in turn; an option holds until it is given "
+    "again",
+    "FILE" },
   { NULL },
 };
 
@@ -145,6 +152,32 @@ watch_source (const GValue *source, G_GNUC_UNUSED gpointer data)
   gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, on_first_buffer, NULL, NULL);
 }
 
+typedef struct {
+  GstClockTime time;
+  guint64 size_bytes;
+} Arrival;
+
+static GstPadProbeReturn
+on_arrival (G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer arrivals)
+{
+  Arrival arrival = { gst_util_get_timestamp (), gst_buffer_get_size (GST_PAD_PROBE_INFO_BUFFER (info)) };
+
+  g_array_append_val (arrivals, arrival);
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+print_arrivals (const GArray *arrivals)
+{
+  for (guint i = 0; i < arrivals->len; i++) {
+    const Arrival *arrival = &g_array_index (arrivals, Arrival, i);
+    g_autoptr (GstStructure) line = gst_structure_new ("arrival", "seconds", G_TYPE_DOUBLE,
+                                                       (gdouble) (arrival->time - flow_start) / GST_SECOND,
+                                                       "bytes", G_TYPE_UINT64, arrival->size_bytes, NULL);
+    print_structure (line);
+  }
+}
+
 static void
 run_once (const gchar *description)
 {
@@ -155,7 +188,12 @@ run_once (const gchar *description)
   g_autoptr (GstElement) out = gst_bin_get_by_name (GST_BIN (pipeline), "out");
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
   g_autoptr (GstIterator) sources = gst_bin_iterate_sources (GST_BIN (pipeline));
+  g_autoptr (GArray) arrivals = g_array_new (FALSE, FALSE, sizeof (Arrival));
 
+  if (lists_arrivals) {
+    g_autoptr (GstPad) pad = gst_element_get_static_pad (out, "sink");
+    gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, on_arrival, arrivals, NULL);
+  }
   gst_iterator_foreach (sources, watch_source, NULL);
   gst_bus_set_sync_handler (bus, on_message, NULL, NULL);
   GstClockTime start = gst_util_get_timestamp ();
@@ -169,10 +207,44 @@ run_once (const gchar *description)
   g_autoptr (GstStructure) run = gst_structure_new (
       "run", "seconds", G_TYPE_DOUBLE, seconds, "flow-seconds", G_TYPE_DOUBLE, seconds_since (flow_start),
       "peak-resident-bytes", G_TYPE_UINT64, peak_resident_bytes (), NULL);
+  print_arrivals (arrivals);
   print_structure (run);
   if (tail_path)
     save_tail (out);
   gst_element_set_state (pipeline, GST_STATE_NULL);
+}
+
+static void
+run_all (gchar **arguments)
+{
+  if (g_strv_length (arguments) != 2 || (n_trips > 0 && !input_path)) {
+    g_printerr ("Give one pipeline, in quotes, and --input with --trips; see --help\n");
+    _Exit (EXIT_FAILURE);
+  }
+  for (gint run = 0; run < n_runs; run++) {
+    if (stale_path)
+      (void) remove (stale_path);
+    run_once (arguments[1]);
+  }
+}
+
+/* Prints `done` after each line, so that the caller can tell which one ended the process. */
+static void
+run_list (GOptionContext *context)
+{
+  g_autoptr (GBytes) text = read_file (list_path);
+  g_auto (GStrv) lines = g_strsplit (g_bytes_get_data (text, NULL), "\n", 0);
+
+  for (gchar **line = lines; *line && **line; line++) {
+    g_autofree gchar *command = g_strconcat ("timer ", *line, NULL);
+    g_autoptr (GError) error = NULL;
+    g_auto (GStrv) arguments = NULL;
+    if (g_shell_parse_argv (command, NULL, &arguments, &error))
+      g_option_context_parse_strv (context, &arguments, &error);
+    exit_on (error);
+    run_all (arguments);
+    g_print ("done\n");
+  }
 }
 
 int
@@ -181,18 +253,14 @@ main (int argc, char **argv)
   g_autoptr (GOptionContext) context = g_option_context_new ("PIPELINE");
   g_autoptr (GError) error = NULL;
 
+  gst_init (&argc, &argv);
+  g_auto (GStrv) arguments = g_strdupv (argv);
   g_option_context_add_main_entries (context, options, NULL);
-  g_option_context_add_group (context, gst_init_get_option_group ());
-  g_option_context_parse (context, &argc, &argv, &error);
+  g_option_context_parse_strv (context, &arguments, &error);
   exit_on (error);
-  if (argc != 2 || (n_trips > 0 && !input_path)) {
-    g_printerr ("Give one pipeline, in quotes, and --input with --trips; see --help\n");
-    return EXIT_FAILURE;
-  }
-  for (gint run = 0; run < n_runs; run++) {
-    if (stale_path)
-      (void) remove (stale_path);
-    run_once (argv[1]);
-  }
+  if (list_path)
+    run_list (context);
+  else
+    run_all (arguments);
   return EXIT_SUCCESS;
 }

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from workloads import WORKLOADS, Array
+import numpy as np
+from workloads import WORKLOADS, Array, transform_error
 
 # What a peer's task returns once it has set up and compiled: the function that does the timing. That gives a
 # figure for each way of doing the job, in samples a second, bytes a second or seconds.
@@ -20,6 +21,12 @@ def seconds_of(run: Callable[[], object]) -> float:
 
 def median_seconds(run: Callable[[], object], n_runs: int) -> float:
     return statistics.median(seconds_of(run) for _ in range(n_runs))
+
+
+def error_timer(path: str, transform: Callable[[Array], Array]) -> Timer:
+    """Its figure is no time but the error of `transform` on the frames in a file."""
+    x = np.load(path)
+    return lambda: {"": transform_error(x, transform(x))}
 
 
 def on_device(

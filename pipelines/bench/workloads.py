@@ -18,11 +18,18 @@ Array = NDArray[Any]
 # A format's NumPy type, and the axis that holds the parts of a complex integer.
 STORAGE: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {
     "u8": (np.uint8, ()),
+    "s8": (np.int8, ()),
+    "cs4": (np.int8, ()),
     "cu8": (np.uint8, (2,)),
     "cs8": (np.int8, (2,)),
     "s16": (np.int16, ()),
+    "cs16": (np.int16, (2,)),
+    "s32": (np.int32, ()),
+    "f16": (np.float16, ()),
     "f32": (np.float32, ()),
     "cf32": (np.complex64, ()),
+    "f64": (np.float64, ()),
+    "cf64": (np.complex128, ()),
 }
 PSD = "cufftchunk size=4096 ! cufft window=hann ! cufftpower average=1024"
 PSD_SAMPLES = 4096 * 1024
@@ -32,11 +39,13 @@ def noise(sample_format: str, *shape: int, seed: int = 1) -> Array:
     """Uniform noise, as stored. To be quick it repeats past 60 MB, out of step with any frame."""
     dtype, parts = STORAGE[sample_format]
     count = math.prod(shape + parts)
-    size_bytes = min(count * np.dtype(dtype).itemsize, 60_000_008)
+    size_bytes = min(count * np.dtype(dtype).itemsize, 60_000_016)
     rng = np.random.default_rng(seed)
     if np.issubdtype(dtype, np.integer):
         return np.resize(np.frombuffer(rng.bytes(size_bytes), dtype), shape + parts)
-    return np.resize((rng.random(size_bytes // 4, np.float32) - np.float32(0.5)).view(dtype), shape)
+    part = np.finfo(np.dtype(dtype)).dtype
+    values = rng.random(size_bytes // part.itemsize, np.float32) - np.float32(0.5)
+    return np.resize(values.astype(part, copy=False).view(dtype), shape)
 
 
 @cache
@@ -133,6 +142,13 @@ def shift(real: type, x: Array, spectrum: Array) -> Array:
 def ndsel(real: type, x: Array) -> Array:
     kept = np.array([[fft.fft(widen(volume, real))[..., :16].copy() for volume in frame] for frame in x])
     return fft.fftn(kept, axes=(1, 2, 3), overwrite_x=True)
+
+
+def transform_error(x: Array, got: Array) -> float:
+    """The RMS error of the transforms of the rows of `x` over their RMS value, by a wider reference."""
+    wide = x.astype(np.result_type(x, np.float64 if x.real.itemsize == 4 else np.longdouble))
+    expected = (fft.fft if np.iscomplexobj(x) else fft.rfft)(wide).ravel()
+    return float(np.sqrt(np.sum(np.abs(got.ravel() - expected) ** 2) / np.sum(np.abs(expected) ** 2)))
 
 
 # Each comparison gives the error and the most that it may be.
