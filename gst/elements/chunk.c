@@ -1,4 +1,5 @@
 /* cufftchunk: describes the input, cuts it into frames, and picks the devices. */
+#include "elements/backlog.h"
 #include "elements/element.h"
 #include "elements/elements.h"
 #include "elements/media.h"
@@ -8,7 +9,7 @@ typedef struct {
   gint channels, size, hop, frames;
   gint64 skip;
   gboolean iq;
-  gdouble rate, latency;
+  gdouble rate, latency, backlog;
   GstCufftOptional center_frequency, zero, scale;
 } Settings;
 
@@ -41,6 +42,10 @@ static const GstCufftProperty properties[] = {
   { "frames", "The most frames a chunk (0: what suits the device)", GST_CUFFT_PROPERTY_INT, AT (frames) },
   { "latency", "The longest that a finished frame waits for its chunk to fill, in milliseconds",
     GST_CUFFT_PROPERTY_NUMBER, AT (latency), GST_CUFFT_DEFAULT_LATENCY_MS },
+  { "backlog",
+    "The longest that a live source's chunks wait for the pipeline before they are dropped, in milliseconds "
+    "(-1: never drop, and hold the source up)",
+    GST_CUFFT_PROPERTY_NUMBER, AT (backlog), GST_CUFFT_DEFAULT_BACKLOG_MS },
   { "device", "auto, cpu, cuda, or a list such as cuda:0,cuda:1 (unset: GST_CUFFT_DEVICE, else auto)",
     GST_CUFFT_PROPERTY_TEXT, AT (device) },
   { "memory-limit",
@@ -68,12 +73,19 @@ check_counts (const Settings *settings, GError **error)
     { "hop", settings->hop, 0, "a count of 1 or more" },
     { "frames", settings->frames, 0, "a count of frames, or 0 for what suits the device" },
     { "latency", settings->latency, 0, "milliseconds, 0 or more" },
+    { "backlog", settings->backlog, -1, "milliseconds, or -1 never to drop" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (counts); i++)
     if (counts[i].value < counts[i].least)
       return gst_cufft_refuse (error, "%s=%.15g: give %s", counts[i].name, counts[i].value, counts[i].advice);
   return TRUE;
+}
+
+static GstClockTime
+from_milliseconds (gdouble milliseconds)
+{
+  return (GstClockTime) (CLAMP (milliseconds, 0, 1e12) * GST_MSECOND);
 }
 
 static gsize
@@ -174,6 +186,7 @@ read_entry (gconstpointer data, const GstCaps *caps, GstCufftEntry *entry, GErro
       settings->center_frequency.given ? settings->center_frequency.value : unit->center_frequency;
   unit->zero = settings->zero.given ? settings->zero.value : unit->zero;
   unit->scale = settings->scale.given ? settings->scale.value : unit->scale;
+  entry->backlog = settings->backlog < 0 ? GST_CLOCK_TIME_NONE : from_milliseconds (settings->backlog);
   return TRUE;
 }
 
@@ -218,8 +231,7 @@ make_pool (gconstpointer data, GstCufftPool *upstream, GstCufftElement *element,
 {
   const Settings *settings = data;
   const GstCufftPoolSettings own = { settings->device, settings->memory_limit, settings->scratch,
-                                     (gsize) settings->frames,
-                                     (GstClockTime) (CLAMP (settings->latency, 0, 1e12) * GST_MSECOND) };
+                                     (gsize) settings->frames, from_milliseconds (settings->latency) };
 
   if (!check_counts (settings, error))
     return NULL;

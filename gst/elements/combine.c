@@ -2,6 +2,7 @@
 #include "elements/elements.h"
 #include "elements/link.h"
 #include "elements/properties.h"
+#include "elements/source.h"
 #include "engine/deferred.h"
 #include "engine/gather.h"
 #include "tensor/caps.h"
@@ -15,7 +16,10 @@ typedef struct {
   GstCufftInfo *info;
   GstCufftGather gather;
   GstCufftChunk chunk; /* the frames that wait for their partners */
+  GstCufftMark mark;   /* of the first of them */
+  guint64 start;       /* the index of the first frame since a seek; frames pair by their distance from it */
   guint64 n_frames;
+  gboolean has_started, has_holes;
 } Side;
 
 G_DECLARE_FINAL_TYPE (GstCufftCombiner, gst_cufft_combine, GST_CUFFT, COMBINER, GstAggregator)
@@ -28,8 +32,8 @@ struct _GstCufftCombiner {
   /* The source pad's thread's. */
   Side sides[N_SIDES];
   GstCufftRow *row;
-  GstCufftMark mark;
-  gboolean has_started, knows_peer, defers;
+  gboolean knows_peer, defers, discont;
+  gint is_stale; /* atomic: the mode has changed */
 };
 
 G_DEFINE_TYPE (GstCufftCombiner, gst_cufft_combine, GST_TYPE_AGGREGATOR)
@@ -72,6 +76,7 @@ make_row (GstCufftCombiner *self, GError **error)
                    *text = NULL;
   gint mode;
 
+  g_atomic_int_set (&self->is_stale, FALSE);
   g_object_get (self, "mode", &text, NULL);
   if (!gst_cufft_text_choice ("mode", text, "complex|multiply|cross", &mode, error))
     return FALSE;
@@ -88,6 +93,7 @@ make_row (GstCufftCombiner *self, GError **error)
   g_autoptr (GstCaps) caps = gst_cufft_caps_new_for_peer (stage->out, self->parent.srcpad, error);
   if (!caps)
     return FALSE;
+  g_clear_pointer (&self->row, gst_cufft_row_unref);
   self->row = gst_cufft_row_new (self->pool, &chain, stage, 1);
   self->knows_peer = FALSE;
   gst_aggregator_set_src_caps (&self->parent, caps);
@@ -101,6 +107,26 @@ clear_side (Side *side)
   gst_cufft_chunk_clear (&side->chunk);
   side->chunk.n_frames = 0;
   g_clear_pointer (&side->info, gst_cufft_info_unref);
+}
+
+/* The output has the times of sink_0. */
+static void
+start_run (GstCufftCombiner *self, Side *side, GstBuffer *buffer)
+{
+  gboolean counts_frames = side->pad->segment.format == GST_FORMAT_TIME;
+  GstCufftMark mark =
+      counts_frames ? gst_cufft_mark_of_buffer (buffer, side->info) : (GstCufftMark){ side->mark.first };
+
+  if (!side->has_started)
+    side->start = mark.first;
+  else if (mark.first < side->mark.first)
+    side->start -= side->mark.first - mark.first;
+  else
+    side->has_holes |= mark.first > side->mark.first;
+  side->mark = mark;
+  side->has_started = self->discont = TRUE;
+  if (counts_frames && side == self->sides)
+    gst_aggregator_update_segment (&self->parent, &side->pad->segment);
 }
 
 static gboolean
@@ -118,15 +144,8 @@ add_buffer (GstCufftCombiner *self, Side *side, GstBuffer *buffer, GError **erro
     side->gather = (GstCufftGather){ self->pool, frame_bytes, frame_bytes };
     g_clear_pointer (&self->row, gst_cufft_row_unref);
   }
-  /* The output has the times of sink_0. */
-  if (side == self->sides && (!self->has_started || GST_BUFFER_IS_DISCONT (buffer))) {
-    gboolean counts_frames = side->pad->segment.format == GST_FORMAT_TIME;
-    self->mark =
-        counts_frames ? gst_cufft_mark_of_buffer (buffer, side->info) : (GstCufftMark){ self->mark.first };
-    self->mark.discont = self->has_started = TRUE;
-    if (counts_frames)
-      gst_aggregator_update_segment (&self->parent, &side->pad->segment);
-  }
+  if (!side->has_started || GST_BUFFER_IS_DISCONT (buffer))
+    start_run (self, side, buffer);
   for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
     GstMemory *memory = gst_buffer_peek_memory (buffer, i);
     if (!gst_cufft_gather_add (&side->gather, memory, memory->size, error))
@@ -155,6 +174,26 @@ fill (GstCufftCombiner *self, Side *side, GError **error)
   return TRUE;
 }
 
+static void
+advance (Side *side, gsize n_frames)
+{
+  side->chunk.offsets[0] += n_frames * side->gather.step_bytes;
+  side->chunk.n_frames -= n_frames;
+  side->mark.first += n_frames;
+}
+
+/* Leaves out frames whose partners were lost. Returns whether there were any. */
+static gboolean
+drop_unpaired (GstCufftCombiner *self)
+{
+  Side *a = &self->sides[0], *b = &self->sides[1];
+  gint64 lead = (gint64) ((a->mark.first - a->start) - (b->mark.first - b->start));
+  Side *behind = lead > 0 ? b : a;
+
+  advance (behind, MIN ((gsize) ABS (lead), behind->chunk.n_frames));
+  return lead != 0;
+}
+
 static GstFlowReturn
 push_pairs (GstCufftCombiner *self)
 {
@@ -162,16 +201,16 @@ push_pairs (GstCufftCombiner *self)
   g_autoptr (GstBuffer) buffer = gst_buffer_new ();
   GstMapInfo map;
 
+  gst_cufft_mark_buffer (
+      (GstCufftMark){ self->sides[0].mark.first, self->sides[0].mark.origin, self->discont }, buffer,
+      gst_cufft_chain_output (&self->row->chain), pairs.n_frames);
+  self->discont = FALSE;
   for (guint s = 0; s < N_SIDES; s++) {
-    GstCufftChunk *chunk = &self->sides[s].chunk;
-    pairs.inputs[s] = gst_memory_ref (chunk->inputs[0]);
-    pairs.offsets[s] = chunk->offsets[0];
-    chunk->offsets[0] += pairs.n_frames * self->sides[s].gather.step_bytes;
-    chunk->n_frames -= pairs.n_frames;
+    pairs.inputs[s] = gst_memory_ref (self->sides[s].chunk.inputs[0]);
+    pairs.offsets[s] = self->sides[s].chunk.offsets[0];
+    advance (&self->sides[s], pairs.n_frames);
   }
   gst_buffer_append_memory (buffer, gst_cufft_deferred_new (self->row, pairs, self));
-  gst_cufft_mark_buffer (self->mark, buffer, gst_cufft_chain_output (&self->row->chain), pairs.n_frames);
-  self->mark = (GstCufftMark){ self->mark.first + pairs.n_frames, self->mark.origin };
 
   if (!self->knows_peer)
     self->defers = gst_cufft_link_ask_takes (self->parent.srcpad) == GST_CUFFT_TAKES_DEFERRED;
@@ -191,6 +230,12 @@ has_ended (Side *side)
          !gst_aggregator_pad_has_buffer (side->pad);
 }
 
+static gboolean
+is_live (const Side *side)
+{
+  return gst_cufft_source_is_live (GST_PAD (side->pad));
+}
+
 static GstFlowReturn
 aggregate (GstAggregator *aggregator, G_GNUC_UNUSED gboolean timeout)
 {
@@ -200,12 +245,16 @@ aggregate (GstAggregator *aggregator, G_GNUC_UNUSED gboolean timeout)
   GstFlowReturn flow = GST_FLOW_OK;
 
   while (flow == GST_FLOW_OK && fill (self, a, &error) && fill (self, b, &error) && a->chunk.n_frames &&
-         b->chunk.n_frames && (self->row || make_row (self, &error)))
-    flow = push_pairs (self);
+         b->chunk.n_frames && ((self->row && !g_atomic_int_get (&self->is_stale)) || make_row (self, &error)))
+    flow = drop_unpaired (self) ? flow : push_pairs (self);
   if (flow != GST_FLOW_OK)
     return flow;
 
   Side *ended = has_ended (a) ? a : b, *other = ended == a ? b : a;
+  /* The sources of a live run are stopped one by one, and one that loses frames may lose its last. */
+  if (!error && has_ended (ended) && other->chunk.n_frames &&
+      (a->has_holes || b->has_holes || is_live (ended)))
+    return GST_FLOW_EOS;
   if (!error && has_ended (ended) && other->chunk.n_frames)
     gst_cufft_refuse (&error,
                       "the inputs must have one length, but %s ends after %" G_GUINT64_FORMAT
@@ -234,6 +283,11 @@ sink_event (GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
 static gboolean
 sink_query_pre_queue (GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
 {
+  GstCufftRow *row;
+
+  /* The row needs the caps of both inputs, and so is made with the first pair. */
+  if (gst_cufft_link_parse_prepare (query, &row))
+    return FALSE;
   if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
     return GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)
         ->sink_query_pre_queue (aggregator, pad, query);
@@ -266,11 +320,12 @@ flush (GstAggregator *aggregator)
 {
   GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
 
-  for (guint s = 0; s < N_SIDES; s++)
-    clear_side (&self->sides[s]);
+  for (Side *side = self->sides; side < self->sides + N_SIDES; side++) {
+    clear_side (side);
+    side->mark = (GstCufftMark){ 0 };
+    side->has_started = side->has_holes = FALSE;
+  }
   g_clear_pointer (&self->row, gst_cufft_row_unref);
-  self->mark = (GstCufftMark){ 0 };
-  self->has_started = FALSE;
   return GST_FLOW_OK;
 }
 
@@ -285,6 +340,13 @@ stop (GstAggregator *aggregator)
   g_clear_pointer (&self->pool, gst_cufft_pool_unref);
   GST_OBJECT_UNLOCK (self);
   return TRUE;
+}
+
+static void
+notify (GObject *object, GParamSpec *pspec)
+{
+  if (pspec->owner_type == G_OBJECT_TYPE (object))
+    g_atomic_int_set (&GST_CUFFT_COMBINER (object)->is_stale, TRUE);
 }
 
 static void
@@ -313,6 +375,7 @@ gst_cufft_combine_class_init (GstCufftCombinerClass *klass)
                                          GST_PAD_ALWAYS, caps, GST_TYPE_AGGREGATOR_PAD));
   gst_cufft_properties_install (klass, properties, 0);
   G_OBJECT_CLASS (klass)->finalize = finalize;
+  G_OBJECT_CLASS (klass)->notify = notify;
   aggregator->aggregate = aggregate;
   aggregator->sink_event = sink_event;
   aggregator->sink_query_pre_queue = sink_query_pre_queue;

@@ -15,6 +15,11 @@ change_state (GstElement *element, GstStateChange transition)
 
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
     gst_cufft_setup_start (self);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_PLAYING) {
+    GST_OBJECT_LOCK (self);
+    self->resumed_us = g_get_monotonic_time ();
+    GST_OBJECT_UNLOCK (self);
+  }
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (gst_cufft_element_parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
@@ -86,6 +91,7 @@ spec_init (GTypeInstance *instance, gpointer klass)
   self->srcpad = gst_pad_new_from_template (gst_element_class_get_pad_template (klass, "src"), "src");
   gst_pad_set_chain_function (self->sinkpad, gst_cufft_stream_chain);
   gst_pad_set_event_function (self->sinkpad, gst_cufft_events_sink);
+  gst_pad_set_event_function (self->srcpad, gst_cufft_events_src);
   gst_pad_set_query_function (self->sinkpad, gst_cufft_queries_sink);
   gst_pad_set_query_function (self->srcpad, gst_cufft_queries_src);
   GST_PAD_SET_ACCEPT_TEMPLATE (self->sinkpad);

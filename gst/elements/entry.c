@@ -21,6 +21,30 @@ gst_cufft_entry_count_frames (const GstCufftEntry *entry, guint64 n_units, gbool
   return n_units < (gsize) entry->size ? 0 : (n_units - (gsize) entry->size) / entry->hop + 1;
 }
 
+guint64
+gst_cufft_entry_unit_at (const GstCufftEntry *entry, guint64 offset_bytes)
+{
+  gsize unit_bytes = gst_cufft_entry_unit_bytes (entry);
+  return (offset_bytes - MIN (offset_bytes, entry->skip_bytes) + unit_bytes - 1) / unit_bytes;
+}
+
+guint64
+gst_cufft_entry_find_unit (const GstCufftEntry *entry, guint64 index, gboolean is_stop)
+{
+  gsize hop = MAX (entry->hop, 1);
+
+  if (is_stop && index && entry->size > 0 && !entry->is_announced && entry->edge != GST_CUFFT_EDGE_PAD)
+    return gst_util_uint64_scale (index - 1, hop, 1) + (gsize) entry->size - entry->lead;
+  return (is_stop ? gst_util_uint64_scale_ceil : gst_util_uint64_scale) (index, hop,
+                                                                         MAX (entry->n_outputs, 1));
+}
+
+guint64
+gst_cufft_entry_find_output (const GstCufftEntry *entry, guint64 unit)
+{
+  return gst_util_uint64_scale_ceil (unit, MAX (entry->n_outputs, 1), MAX (entry->hop, 1));
+}
+
 gboolean
 gst_cufft_entry_ask_units (const GstCufftEntry *entry, GstPad *sinkpad, GstQueryType type, guint64 *n_units)
 {

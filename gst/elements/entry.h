@@ -20,8 +20,9 @@ struct _GstCufftEntry {
   gboolean is_bytes;  /* upstream counts bytes, not units */
   gboolean is_interleaved;
   guint64 skip_bytes;
-  GstVideoInfo video; /* its size is 0 unless the buffers are pictures */
-  gssize size;        /* units a frame; 0 keeps them as they are, and -1 takes all */
+  GstVideoInfo video;   /* its size is 0 unless the buffers are pictures */
+  GstClockTime backlog; /* how long a live source's chunks may wait before they are dropped; NONE for ever */
+  gssize size;          /* units a frame; 0 keeps them as they are, and -1 takes all */
   gsize hop;
   const gchar *axis; /* the name of the axis that they make */
   GstCufftEdge edge;
@@ -43,6 +44,16 @@ gst_cufft_entry_unit_bytes (const GstCufftEntry *entry)
 {
   return gst_cufft_info_frame_bytes (entry->unit);
 }
+
+/* The first unit that starts at this byte of the input, or behind it. */
+guint64 gst_cufft_entry_unit_at (const GstCufftEntry *entry, guint64 offset_bytes);
+
+/* The unit whose time output `index` has; with `is_stop`, the one behind all that the outputs before it need.
+ */
+guint64 gst_cufft_entry_find_unit (const GstCufftEntry *entry, guint64 index, gboolean is_stop);
+
+/* The first output whose time is that of `unit`, or later. */
+guint64 gst_cufft_entry_find_output (const GstCufftEntry *entry, guint64 unit);
 
 /* The row that views the input as frames of `size` units, or as it is with 0. */
 GstCufftRow *gst_cufft_entry_make_row (const GstCufftEntry *entry, GstCufftPool *pool, gsize size,

@@ -10,22 +10,52 @@ take_caps (GstCufftElement *self, GstEvent *event)
   if (self->caps && gst_caps_is_equal (self->caps, caps))
     return;
   gst_caps_replace (&self->caps, caps);
-  gst_cufft_setup_follow (self, TRUE);
+  self->has_new_caps = TRUE;
+  g_atomic_int_set (&self->is_stale, TRUE);
+  if (gst_cufft_setup_ensure (self))
+    gst_cufft_setup_lead_off (self);
+}
+
+/* Finishes all frames and averages, since what follows lies elsewhere in the stream. */
+static void
+end_segment (GstCufftElement *self)
+{
+  gst_cufft_stream_end_run (self, FALSE);
+  gst_cufft_stream_drain (self);
+  if (gst_cufft_flow_is_open (self->flow))
+    self->flow = gst_cufft_outlet_move (self->outlet);
+  gst_cufft_inlet_move (&self->inlet);
+}
+
+static gboolean
+is_same_place (const GstSegment *a, const GstSegment *b)
+{
+  return a->format == b->format && a->start == b->start && a->base == b->base && a->offset == b->offset &&
+         a->time == b->time && a->rate == b->rate;
+}
+
+/* Raw files that follow each other, as from `concat`, are parts of one stream. */
+static gboolean
+is_next_part (const GstSegment *old, const GstSegment *next)
+{
+  return old->format == GST_FORMAT_BYTES && next->format == GST_FORMAT_BYTES && !next->start && next->base &&
+         !(old->flags & GST_SEGMENT_FLAG_SEGMENT);
 }
 
 static void
 take_segment (GstCufftElement *self, GstEvent *event)
 {
-  GstSegment segment;
+  const GstSegment *segment, *old = &self->inlet.segment;
 
+  gst_event_parse_segment (event, &segment);
   gst_cufft_stream_drain (self);
-  gst_event_copy_segment (event, &segment);
-  self->inlet.segment = segment;
-  if (segment.format != GST_FORMAT_TIME)
-    gst_segment_init (&segment, GST_FORMAT_TIME);
-  gst_clear_event (&self->segment);
-  self->segment = gst_event_new_segment (&segment);
-  gst_event_set_seqnum (self->segment, gst_event_get_seqnum (event));
+  if (is_next_part (old, segment))
+    return;
+  if (old->format != GST_FORMAT_UNDEFINED && (self->has_input || self->inlet.n_bytes) &&
+      !is_same_place (old, segment))
+    end_segment (self);
+  self->inlet.segment = *segment;
+  gst_event_replace (&self->segment, event);
   gst_cufft_setup_publish_entry (self);
   if (gst_cufft_setup_ensure (self))
     gst_cufft_setup_push_segment (self);
@@ -36,13 +66,14 @@ take_segment (GstCufftElement *self, GstEvent *event)
 static gboolean
 take_announcement (GstCufftElement *self, GstEvent *event)
 {
-  guint64 n_samples;
+  GstCufftAnnouncement announcement;
 
-  if (!gst_cufft_link_parse_announcement (event, &n_samples))
+  if (!gst_cufft_link_parse_announcement (event, &announcement))
     return FALSE;
-  if (self->inlet.n_announced)
+  if (self->inlet.entry.is_announced && announcement.is_whole)
     gst_cufft_stream_end_run (self, FALSE);
-  self->inlet.n_announced = self->inlet.entry.is_announced ? n_samples : 0;
+  if (self->inlet.entry.is_announced)
+    gst_cufft_inlet_expect (&self->inlet, announcement);
   return TRUE;
 }
 
@@ -57,6 +88,7 @@ take_end (GstCufftElement *self)
   if (!self->inlet.entry.unit && (self->caps || self->spec->read_entry))
     gst_cufft_setup_ensure (self);
   gst_cufft_stream_end_run (self, TRUE);
+  gst_cufft_stream_drain (self);
   if (gst_cufft_flow_is_open (self->flow) && !self->has_input) {
     gst_cufft_entry_refuse_short (&self->inlet.entry, self->inlet.n_bytes, &error);
     gst_cufft_stream_fail (self, error);
@@ -67,6 +99,31 @@ take_end (GstCufftElement *self)
   if (self->flow != known && (self->flow == GST_FLOW_NOT_LINKED || self->flow == GST_FLOW_NOT_NEGOTIATED))
     GST_ELEMENT_FLOW_ERROR (self, self->flow);
   return self->flow == GST_FLOW_OK || self->flow == GST_FLOW_EOS;
+}
+
+static void
+take_flush (GstCufftElement *self)
+{
+  gst_cufft_timer_stop (self);
+  if (self->backlog)
+    gst_cufft_backlog_flush (self->backlog);
+  gst_cufft_inlet_move (&self->inlet);
+  gst_cufft_outlet_stop_flush (self->outlet);
+  gst_clear_event (&self->segment);
+  self->has_input = TRUE;
+  self->flow = GST_FLOW_OK;
+}
+
+/* One with no length only lets sinks preroll. */
+static void
+take_gap (GstCufftElement *self, GstEvent *event)
+{
+  GstClockTime duration;
+
+  gst_event_parse_gap (event, NULL, &duration);
+  if (duration)
+    gst_cufft_stream_end_run (self, FALSE);
+  gst_cufft_stream_drain (self);
 }
 
 gboolean
@@ -90,14 +147,13 @@ gst_cufft_events_sink (GstPad *pad, GstObject *parent, GstEvent *event)
     gst_cufft_outlet_start_flush (self->outlet);
     break;
   case GST_EVENT_FLUSH_STOP:
-    gst_cufft_timer_stop (self);
-    gst_cufft_inlet_flush (&self->inlet);
-    gst_cufft_outlet_stop_flush (self->outlet);
-    self->has_input = TRUE;
-    self->flow = GST_FLOW_OK;
-    /* If the set-up had failed, it is tried again. */
-    if (!self->stage || !self->inlet.row)
-      g_atomic_int_set (&self->is_stale, TRUE);
+    take_flush (self);
+    break;
+  case GST_EVENT_SEGMENT_DONE:
+    end_segment (self);
+    break;
+  case GST_EVENT_GAP:
+    take_gap (self, event);
     break;
   default:
     if (GST_EVENT_IS_SERIALIZED (event))
@@ -111,8 +167,14 @@ gst_cufft_events_sink (GstPad *pad, GstObject *parent, GstEvent *event)
 gboolean
 gst_cufft_events_query (GstCufftElement *self, GstQuery *query)
 {
+  GstCufftRow *row;
+
   if (gst_cufft_share_answer (self, query))
     return FALSE;
+  if (gst_cufft_link_parse_prepare (query, &row)) {
+    gst_cufft_setup_prepare (self, row);
+    return FALSE;
+  }
   if (gst_cufft_link_answer_unit (query, self->inlet.entry.unit))
     return TRUE;
   if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION) {
@@ -121,10 +183,28 @@ gst_cufft_events_query (GstCufftElement *self, GstQuery *query)
   }
   /* A source of bytes asks before it has sent anything, even the start of its stream. */
   gst_cufft_setup_ensure_pool (self);
+  if (!self->caps)
+    gst_cufft_setup_lead_off (self);
   if (self->inlet.entry.video.size)
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   else if (self->pool)
     gst_cufft_link_answer_allocation (query, self->pool,
                                       self->spec->cut ? GST_CUFFT_TAKES_RESIDENT : GST_CUFFT_TAKES_DEFERRED);
   return TRUE;
+}
+
+gboolean
+gst_cufft_events_src (GstPad *pad, GstObject *parent, GstEvent *event)
+{
+  GstCufftElement *self = (GstCufftElement *) parent;
+  g_autoptr (GstEvent) owned = event;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_SEEK)
+    return gst_cufft_seek_send (self, event);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_LATENCY) {
+    GST_OBJECT_LOCK (self);
+    gst_event_parse_latency (event, &self->pipeline_latency);
+    GST_OBJECT_UNLOCK (self);
+  }
+  return gst_pad_event_default (pad, parent, g_steal_pointer (&owned));
 }

@@ -273,7 +273,7 @@ describe (gconstpointer data, GstCufftStage *stage, GstCufftElement *element, GE
     table.sizes[t] = entry->n_outputs;
     table.is_complex = TRUE;
     gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_MULTIPLY, .table = table });
-    gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_ROTATE, .turns = -entry->hop * tuning });
+    gst_cufft_stage_add (stage, (GstCufftOp){ GST_CUFFT_OP_ROTATE, .turns = -every * tuning });
   }
   gst_cufft_stage_unframe (stage, t, phase_axis, entry->n_outputs);
   stage->out->time.start =

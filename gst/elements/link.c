@@ -4,7 +4,8 @@
 #define POOL_QUERY "cufft-pool"
 #define NEEDS_QUERY "cufft-needs"
 #define UNIT_QUERY "cufft-unit"
-#define ANNOUNCEMENT "cufft-run-length"
+#define PREPARE_QUERY "cufft-prepare"
+#define ANNOUNCEMENT "cufft-run-end"
 
 static gboolean
 is_question (GstQuery *query, const gchar *name)
@@ -117,18 +118,37 @@ gst_cufft_link_answer_unit (GstQuery *query, const GstCufftInfo *unit)
   return TRUE;
 }
 
-GstEvent *
-gst_cufft_link_announcement_new (guint64 n_samples)
+void
+gst_cufft_link_ask_to_prepare (GstPad *srcpad, GstCufftRow *row)
 {
-  return gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
-                               gst_structure_new (ANNOUNCEMENT, "samples", G_TYPE_UINT64, n_samples, NULL));
+  g_autoptr (GstQuery) query = gst_query_new_custom (
+      GST_CUFFT_QUERY_IN_STREAM, gst_structure_new (PREPARE_QUERY, "row", G_TYPE_POINTER, row, NULL));
+
+  gst_pad_peer_query (srcpad, query);
 }
 
 gboolean
-gst_cufft_link_parse_announcement (GstEvent *event, guint64 *n_samples)
+gst_cufft_link_parse_prepare (GstQuery *query, GstCufftRow **row)
+{
+  return is_question (query, PREPARE_QUERY) &&
+         gst_structure_get (gst_query_get_structure (query), "row", G_TYPE_POINTER, row, NULL);
+}
+
+GstEvent *
+gst_cufft_link_announcement_new (GstCufftAnnouncement announcement)
+{
+  return gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
+                               gst_structure_new (ANNOUNCEMENT, "samples", G_TYPE_UINT64,
+                                                  announcement.n_samples, "whole", G_TYPE_BOOLEAN,
+                                                  announcement.is_whole, NULL));
+}
+
+gboolean
+gst_cufft_link_parse_announcement (GstEvent *event, GstCufftAnnouncement *announcement)
 {
   return gst_event_has_name (event, ANNOUNCEMENT) &&
-         gst_structure_get_uint64 (gst_event_get_structure (event), "samples", n_samples);
+         gst_structure_get (gst_event_get_structure (event), "samples", G_TYPE_UINT64,
+                            &announcement->n_samples, "whole", G_TYPE_BOOLEAN, &announcement->is_whole, NULL);
 }
 
 GstCufftPool *
@@ -143,6 +163,12 @@ gst_cufft_mark_elapsed (const GstCufftInfo *info, guint64 n_frames)
 {
   GstClockTime time = gst_cufft_info_frame_time (info, n_frames);
   return GST_CLOCK_TIME_IS_VALID (time) ? time : 0;
+}
+
+guint64
+gst_cufft_mark_count (GstCufftMark mark, const GstCufftChunk *chunk)
+{
+  return MIN (chunk->n_frames * chunk->n_outputs, mark.n_left ? mark.n_left : G_MAXUINT64);
 }
 
 GstCufftMark

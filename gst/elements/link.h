@@ -1,7 +1,7 @@
 /* What our elements ask of their neighbours, through any stock elements in between. */
 #pragma once
 
-#include "engine/pool.h"
+#include "engine/row.h"
 
 /* A custom query that keeps its place among the buffers. */
 #define GST_CUFFT_QUERY_IN_STREAM \
@@ -47,9 +47,22 @@ GstCufftUnit gst_cufft_link_ask_unit (GstPad *srcpad);
 /* Answers with `unit`, and returns TRUE, if `query` is that question. */
 gboolean gst_cufft_link_answer_unit (GstQuery *query, const GstCufftInfo *unit);
 
-/* The event that tells a cufftjoin, before the last frames of a run, how many samples the run had. */
-GstEvent *gst_cufft_link_announcement_new (guint64 n_samples);
-gboolean gst_cufft_link_parse_announcement (GstEvent *event, guint64 *n_samples);
+/* Has the elements downstream get ready for data, and blocks until they are. `row` is that of the deferred
+ * chunks that they will get, or NULL. */
+void gst_cufft_link_ask_to_prepare (GstPad *srcpad, GstCufftRow *row);
+
+/* Whether `query` is that request. The row is borrowed. The caller must fail the query, for a tee's sake. */
+gboolean gst_cufft_link_parse_prepare (GstQuery *query, GstCufftRow **row);
+
+/* What a cufftjoin is told before the last frames of a run. It does not count from the run's start, since
+ * frames may have been dropped on the way. */
+typedef struct {
+  guint64 n_samples; /* that the run has beyond one hop for each frame sent so far */
+  gboolean is_whole; /* the run has sent none */
+} GstCufftAnnouncement;
+
+GstEvent *gst_cufft_link_announcement_new (GstCufftAnnouncement announcement);
+gboolean gst_cufft_link_parse_announcement (GstEvent *event, GstCufftAnnouncement *announcement);
 
 /* FALSE once an element has failed or has been told to stop: it takes nothing more until it is flushed. An
  * unlinked pad may be linked again, so it stops nothing for good. */
@@ -64,11 +77,14 @@ GstCufftPool *gst_cufft_link_default_pool (GError **error);
 
 /* Where a chunk stands in its stream. */
 typedef struct {
-  guint64 first;       /* the index of its first frame */
+  guint64 first;       /* the index of its first frame or, where a frame makes several, its first output */
   GstClockTime origin; /* the time of frame 0, modulo 2^64 */
   gboolean discont;
   guint64 n_left; /* near its run's end, the outputs still to come where a frame makes several; else 0 */
 } GstCufftMark;
+
+/* How far an inlet's chunk moves `first` on. */
+guint64 gst_cufft_mark_count (GstCufftMark mark, const GstCufftChunk *chunk);
 
 /* Of a buffer that one of our elements made. */
 GstCufftMark gst_cufft_mark_of_buffer (GstBuffer *buffer, const GstCufftInfo *info);

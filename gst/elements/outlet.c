@@ -2,6 +2,7 @@
 #include "elements/media.h"
 #include "engine/deferred.h"
 #include "engine/job.h"
+#include "engine/rehearsal.h"
 
 /* Frames further apart than this are uploaded one by one, rather than with all that lies between them. */
 #define MAX_SKIPPED_BYTES ((gsize) 256 << 10)
@@ -28,7 +29,7 @@ struct _GstCufftOutlet {
   GstVideoInfo video; /* its size is 0 unless pictures come out */
   GArray *rows;       /* of Derived, the newest last */
   GstCufftRow *running;
-  gboolean has_prerolled, has_output, discont;
+  gboolean has_prerolled, has_output, discont, was_moved;
 
   /* An open average. */
   GstCufftJob *previous;
@@ -239,6 +240,20 @@ derive (GstCufftOutlet *outlet, GstCufftRow *parent, GstCufftStage *stage, gsize
   return derived.row;
 }
 
+static gboolean
+defers (const GstCufftOutlet *outlet)
+{
+  return outlet->takes == GST_CUFFT_TAKES_DEFERRED && !outlet->stage->average && !outlet->stage->n_outputs;
+}
+
+static void
+ask_takes (GstCufftOutlet *outlet)
+{
+  outlet->takes = outlet->tail         ? outlet->tail->takes
+                  : outlet->video.size ? GST_CUFFT_TAKES_HOST
+                                       : gst_cufft_link_ask_takes (outlet->pad);
+}
+
 /* Sends `n_frames` of `chunk` through `stage`: from `first` on, each `every`-th. */
 static GstFlowReturn
 send (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk, GstCufftStage *stage,
@@ -248,7 +263,7 @@ send (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk, G
   g_auto (GstCufftChunk) part = gst_cufft_chunk_slice (chunk, parent, first, n_frames);
   g_autoptr (GError) error = NULL;
 
-  if (outlet->takes == GST_CUFFT_TAKES_DEFERRED && !stage->average && !stage->n_outputs) {
+  if (defers (outlet)) {
     GstMemory *memory =
         gst_cufft_deferred_new (row, gst_cufft_chunk_slice (&part, row, 0, n_frames), outlet->element);
     return note_flow (outlet, push_frames (outlet, memory, n_frames, take_mark (outlet, n_frames)));
@@ -287,6 +302,17 @@ count_kept (const GstCufftMap *frames, guint64 index)
   return low;
 }
 
+/* The step at which the stage's frames go through in one piece; 0 if they go one by one. */
+static gsize
+find_step (const GstCufftStage *stage, const GstCufftRow *parent)
+{
+  gsize every = stage->frames.list || stage->zeroed ? 1 : (gsize) stage->frames.step;
+  return (gssize) every == stage->frames.step &&
+                 every - 1 <= MAX_SKIPPED_BYTES / parent->chain.inputs[0].step_bytes
+             ? every
+             : 0;
+}
+
 static GstFlowReturn
 send_selected (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk *chunk, GstCufftMark mark)
 {
@@ -294,24 +320,40 @@ send_selected (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk 
   const GstCufftMap *frames = &stage->frames;
   gsize kept = count_kept (frames, mark.first), end = count_kept (frames, mark.first + chunk->n_frames),
         done = 0;
-  gsize every = frames->list || stage->zeroed ? 1 : (gsize) frames->step;
-  gboolean runs =
-      (gssize) every == frames->step && (every - 1) <= MAX_SKIPPED_BYTES / parent->chain.inputs[0].step_bytes;
+  gsize every = find_step (stage, parent);
   GstFlowReturn flow = GST_FLOW_OK;
 
   if (!stage->zeroed)
     outlet->next = (GstCufftMark){ kept, mark.origin + gst_cufft_mark_elapsed (stage->in, frames->start) };
   while (gst_cufft_flow_is_open (flow) && done < chunk->n_frames) {
     gsize first = kept < end ? gst_cufft_map_index (frames, kept) - mark.first : chunk->n_frames;
-    gsize count = runs ? end - kept : MIN (end - kept, 1);
+    gsize count = every ? end - kept : MIN (end - kept, 1);
     if (stage->zeroed && first > done)
       flow = send (outlet, parent, chunk, stage->zeroed, done, 1, first - done);
     if (count && gst_cufft_flow_is_open (flow))
-      flow = send (outlet, parent, chunk, stage, first, runs ? every : 1, count);
+      flow = send (outlet, parent, chunk, stage, first, MAX (every, 1), count);
     kept += count;
     done = first + count;
   }
   return flow;
+}
+
+/* After a seek, groups keep to the grid that they would have had without it; this returns the frames to leave
+ * out for that. After any other discontinuity they start at once, and then only their times are exact. */
+static gsize
+open_group (GstCufftOutlet *outlet, GstCufftMark mark)
+{
+  const GstCufftStage *stage = outlet->stage;
+  guint64 group = (mark.first + (guint64) stage->group_frames - 1) / (guint64) stage->group_frames;
+  gsize n_early = group * (guint64) stage->group_frames - mark.first;
+
+  outlet->next = (GstCufftMark){ group, mark.origin };
+  if (outlet->was_moved)
+    return n_early;
+  if (n_early)
+    outlet->next.origin +=
+        gst_cufft_mark_elapsed (stage->in, mark.first) - gst_cufft_mark_elapsed (stage->out, group);
+  return 0;
 }
 
 GstFlowReturn
@@ -327,28 +369,40 @@ gst_cufft_outlet_push (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCuf
   if (!gst_cufft_flow_is_open (flow))
     return flow;
   if (reconfigures)
-    outlet->takes = outlet->tail         ? outlet->tail->takes
-                    : outlet->video.size ? GST_CUFFT_TAKES_HOST
-                                         : gst_cufft_link_ask_takes (outlet->pad);
+    ask_takes (outlet);
   outlet->discont |= mark.discont;
 
-  if (!stage->average) {
+  gsize first = 0;
+  if (!stage->average)
     outlet->next = mark;
-    outlet->next.first *= MAX (stage->n_outputs, 1);
-  } else if (!outlet->previous && stage->out->has_time) {
-    /* After a discontinuity the groups start afresh, so they may be off the grid of the frames before it. */
-    guint64 group = (mark.first + (guint64) stage->group_frames - 1) / (guint64) stage->group_frames;
-    gboolean is_on_grid = group * (guint64) stage->group_frames == mark.first;
-    outlet->next.first = group;
-    outlet->next.origin = mark.origin;
-    if (!is_on_grid)
-      outlet->next.origin +=
-          gst_cufft_mark_elapsed (stage->in, mark.first) - gst_cufft_mark_elapsed (stage->out, group);
+  else if (!outlet->previous && stage->out->has_time)
+    first = open_group (outlet, mark);
+  if (first < chunk->n_frames) {
+    outlet->was_moved = FALSE;
+    flow = stage->frames.size ? send_selected (outlet, parent, chunk, mark)
+                              : send (outlet, parent, chunk, stage, first, 1, chunk->n_frames - first);
   }
-  flow = stage->frames.size ? send_selected (outlet, parent, chunk, mark)
-                            : send (outlet, parent, chunk, stage, 0, 1, chunk->n_frames);
-  gst_cufft_outlet_push_gap (outlet, mark.origin + gst_cufft_mark_elapsed (stage->in, mark.first));
+  if (!outlet->has_prerolled)
+    gst_cufft_outlet_push_gap (
+        outlet, mark.origin + gst_cufft_mark_elapsed (stage->n_outputs ? stage->out : stage->in, mark.first));
   return flow;
+}
+
+GstFlowReturn
+gst_cufft_outlet_prepare (GstCufftOutlet *outlet, GstCufftRow *parent)
+{
+  GstCufftStage *stage = outlet->stage;
+  g_autoptr (GError) error = NULL;
+
+  if (gst_pad_check_reconfigure (outlet->pad))
+    ask_takes (outlet);
+  GstCufftRow *row =
+      parent ? derive (outlet, parent, stage, stage->frames.size ? MAX (find_step (stage, parent), 1) : 1)
+             : NULL;
+  if (row && !defers (outlet) && !gst_cufft_row_rehearse (row, outlet->takes != GST_CUFFT_TAKES_HOST, &error))
+    return note_flow (outlet, gst_cufft_error_post (outlet->element, error));
+  gst_cufft_link_ask_to_prepare (outlet->pad, defers (outlet) ? row : NULL);
+  return wait_for_pushes (outlet, 0);
 }
 
 GstFlowReturn
@@ -359,6 +413,13 @@ gst_cufft_outlet_drain (GstCufftOutlet *outlet, gboolean ends_average)
   if (ends_average)
     g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
   return wait_for_pushes (outlet, 0);
+}
+
+GstFlowReturn
+gst_cufft_outlet_move (GstCufftOutlet *outlet)
+{
+  outlet->was_moved = TRUE;
+  return gst_cufft_outlet_drain (outlet, outlet->stage && outlet->stage->out->has_time);
 }
 
 GstFlowReturn
@@ -386,7 +447,6 @@ gst_cufft_outlet_finish (GstCufftOutlet *outlet)
 gboolean
 gst_cufft_outlet_set_stage (GstCufftOutlet *outlet, GstCufftStage *stage, GError **error)
 {
-  gst_cufft_outlet_drain (outlet, TRUE);
   g_array_set_size (outlet->rows, 0);
   g_clear_pointer (&outlet->running, gst_cufft_row_unref);
   g_clear_pointer (&outlet->stage, gst_cufft_stage_unref);
@@ -419,6 +479,7 @@ gst_cufft_outlet_stop_flush (GstCufftOutlet *outlet)
   g_clear_pointer (&outlet->previous, gst_cufft_job_unref);
   outlet->carried = 0;
   outlet->has_prerolled = FALSE;
+  outlet->was_moved = TRUE;
   if (outlet->stage && outlet->tail && outlet->tail->flush)
     outlet->tail->flush (outlet->element);
   /* A seek may rightly pass a selection by. */
@@ -435,4 +496,17 @@ gst_cufft_outlet_count_frames (const GstCufftStage *stage, guint64 n_frames, gbo
   if (stage->average)
     return (n_frames + (is_all ? (guint64) stage->group_frames - 1 : 0)) / (guint64) stage->group_frames;
   return stage->frames.size && !stage->zeroed ? count_kept (&stage->frames, n_frames) : n_frames;
+}
+
+guint64
+gst_cufft_outlet_find_frame (const GstCufftStage *stage, guint64 index, gboolean is_stop)
+{
+  const GstCufftMap *frames = &stage->frames;
+
+  if (stage->average)
+    return MIN (index, G_MAXINT64 / (guint64) stage->group_frames) * (guint64) stage->group_frames;
+  if (!frames->size || stage->zeroed || !index)
+    return index;
+  return is_stop || index >= frames->size ? gst_cufft_map_index (frames, MIN (index, frames->size) - 1) + 1
+                                          : gst_cufft_map_index (frames, index);
 }

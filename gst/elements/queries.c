@@ -1,34 +1,29 @@
 #include "elements/element-private.h"
 #include "elements/media.h"
 
-/* What the streaming thread has set up, for another thread to read. Any of it may be NULL. */
-typedef struct {
-  GstCufftPool *pool;
-  GstCufftEntry entry;
-  GstCufftStage *stage;
-} Snapshot;
-
-static Snapshot
-snapshot_take (GstCufftElement *self)
+GstCufftSnapshot
+gst_cufft_snapshot_take (GstCufftElement *self)
 {
   GST_OBJECT_LOCK (self);
-  Snapshot now = { self->pool ? gst_cufft_pool_ref (self->pool) : NULL, self->entry,
-                   self->stage ? gst_cufft_stage_ref (self->stage) : NULL };
+  GstCufftSnapshot now = { self->pool ? gst_cufft_pool_ref (self->pool) : NULL,
+                           self->entry,
+                           self->stage ? gst_cufft_stage_ref (self->stage) : NULL,
+                           self->follows_ours,
+                           self->counts_bytes,
+                           self->source.is_pipe };
   if (now.entry.unit)
     gst_cufft_info_ref (now.entry.unit);
   GST_OBJECT_UNLOCK (self);
   return now;
 }
 
-static void
-snapshot_clear (Snapshot *now)
+void
+gst_cufft_snapshot_clear (GstCufftSnapshot *now)
 {
   g_clear_pointer (&now->pool, gst_cufft_pool_unref);
   g_clear_pointer (&now->entry.unit, gst_cufft_info_unref);
   g_clear_pointer (&now->stage, gst_cufft_stage_unref);
 }
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Snapshot, snapshot_clear)
 
 /* Anything can be taken as bytes, but a source that has a choice should pick what we can read. */
 static void
@@ -61,7 +56,8 @@ gst_cufft_queries_sink (GstPad *pad, GstObject *parent, GstQuery *query)
 }
 
 static gboolean
-measure (GstCufftElement *self, const Snapshot *now, GstQueryType type, GstFormat format, gint64 *value)
+measure (GstCufftElement *self, const GstCufftSnapshot *now, GstQueryType type, GstFormat format,
+         gint64 *value)
 {
   gboolean is_all = type == GST_QUERY_DURATION;
   gint progress = now->pool ? g_atomic_int_get (&now->pool->progress) : -1;
@@ -93,7 +89,7 @@ measure (GstCufftElement *self, const Snapshot *now, GstQueryType type, GstForma
 }
 
 static gboolean
-answer_measure (GstCufftElement *self, const Snapshot *now, GstQuery *query)
+answer_measure (GstCufftElement *self, const GstCufftSnapshot *now, GstQuery *query)
 {
   gboolean is_duration = GST_QUERY_TYPE (query) == GST_QUERY_DURATION;
   GstFormat format;
@@ -109,23 +105,26 @@ answer_measure (GstCufftElement *self, const Snapshot *now, GstQuery *query)
   return TRUE;
 }
 
-/* A frame bears the time of its first sample, and comes out once its last has come and its chunk is cut. */
+/* A frame bears the time of its first sample behind the padding, and comes out once its last has come and its
+ * chunk is cut. A pipe may deliver at a sensor's pace, so sinks that keep to the clock must allow for that
+ * too. */
 static gboolean
-answer_latency (GstCufftElement *self, const Snapshot *now, GstQuery *query)
+answer_latency (GstCufftElement *self, const GstCufftSnapshot *now, GstQuery *query)
 {
   GstClockTime own = 0, least, most;
   gboolean is_live;
 
   if (!gst_pad_peer_query (self->sinkpad, query))
     return FALSE;
-  if (now->pool && (now->entry.size || !g_atomic_int_get (&self->follows_ours)))
+  if (now->pool && !now->follows_ours)
     own += now->pool->latency;
   if (now->entry.unit && now->entry.size > 0)
-    own += gst_cufft_mark_elapsed (now->entry.unit, (guint64) now->entry.size);
+    own += gst_cufft_mark_elapsed (now->entry.unit, (guint64) now->entry.size - 1 - now->entry.lead);
   if (now->stage && now->stage->average && now->stage->out->has_time)
     own += gst_cufft_mark_elapsed (now->stage->in, (guint64) now->stage->group_frames - 1);
   gst_query_parse_latency (query, &is_live, &least, &most);
-  gst_query_set_latency (query, is_live, least + own, GST_CLOCK_TIME_IS_VALID (most) ? most + own : most);
+  gst_query_set_latency (query, is_live || now->is_pipe, least + own,
+                         GST_CLOCK_TIME_IS_VALID (most) ? most + own : most);
   return TRUE;
 }
 
@@ -133,7 +132,7 @@ gboolean
 gst_cufft_queries_src (GstPad *pad, GstObject *parent, GstQuery *query)
 {
   GstCufftElement *self = (GstCufftElement *) parent;
-  g_auto (Snapshot) now = snapshot_take (self);
+  g_auto (GstCufftSnapshot) now = gst_cufft_snapshot_take (self);
 
   switch (GST_QUERY_TYPE (query)) {
   case GST_QUERY_POSITION:
@@ -141,6 +140,8 @@ gst_cufft_queries_src (GstPad *pad, GstObject *parent, GstQuery *query)
     return answer_measure (self, &now, query);
   case GST_QUERY_LATENCY:
     return answer_latency (self, &now, query);
+  case GST_QUERY_SEEKING:
+    return gst_cufft_seek_answer (self, &now, query);
   default:
     return gst_cufft_link_answer_pool (query, now.pool) || gst_pad_query_default (pad, parent, query);
   }

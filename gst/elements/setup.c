@@ -25,11 +25,12 @@ publish_stage (GstCufftElement *self, GstCufftStage *stage)
 void
 gst_cufft_setup_push_segment (GstCufftElement *self)
 {
-  if (self->segment && self->stage)
-    gst_pad_push_event (self->srcpad, g_steal_pointer (&self->segment));
+  if (!self->segment || !self->stage)
+    return;
+  g_autoptr (GstEvent) segment = g_steal_pointer (&self->segment);
+  gst_pad_push_event (self->srcpad, gst_cufft_seek_convert_segment (&self->inlet, segment));
 }
 
-/* Sets up the output for the inlet's frames. */
 gboolean
 gst_cufft_setup_describe (GstCufftElement *self, GError **error)
 {
@@ -38,10 +39,13 @@ gst_cufft_setup_describe (GstCufftElement *self, GError **error)
   gboolean is_described = !self->spec->describe || self->spec->describe (settings, stage, self, error);
 
   gst_cufft_properties_clear (self->spec->properties, settings);
-  if (!is_described || !gst_cufft_info_check (stage->out, error) ||
-      !gst_cufft_outlet_set_stage (self->outlet, stage, error))
+  if (!is_described || !gst_cufft_info_check (stage->out, error))
     return FALSE;
-  publish_stage (self, g_steal_pointer (&stage));
+  /* The next element may ask for the stream's length as soon as it has the caps. */
+  gst_cufft_outlet_drain (self->outlet, TRUE);
+  publish_stage (self, gst_cufft_stage_ref (stage));
+  if (!gst_cufft_outlet_set_stage (self->outlet, stage, error))
+    return FALSE;
   gst_cufft_setup_push_segment (self);
   gst_element_post_message (&self->parent, gst_message_new_latency (GST_OBJECT (self)));
   return TRUE;
@@ -54,10 +58,15 @@ open_pool (GstCufftElement *self, gconstpointer settings, GError **error)
   GstCufftPool *pool = self->spec->make_pool ? self->spec->make_pool (settings, upstream, self, error)
                        : upstream            ? gst_cufft_pool_ref (upstream)
                                              : gst_cufft_link_default_pool (error);
+  const GstCufftSource source =
+      pool && !upstream ? gst_cufft_source_meet (self->sinkpad, pool) : (GstCufftSource){ 0 };
 
-  g_atomic_int_set (&self->follows_ours, pool == upstream);
+  if (source.is_live)
+    self->backlog = gst_cufft_backlog_new (gst_cufft_stream_feed, self);
   GST_OBJECT_LOCK (self);
   self->pool = pool;
+  self->follows_ours = pool == upstream;
+  self->source = source;
   GST_OBJECT_UNLOCK (self);
   return pool != NULL;
 }
@@ -97,54 +106,100 @@ gst_cufft_setup_publish_entry (GstCufftElement *self)
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&self->entry.unit, gst_cufft_info_unref);
   self->entry = *entry;
+  self->counts_bytes = entry->is_bytes && self->inlet.segment.format == GST_FORMAT_BYTES;
   if (entry->unit)
     gst_cufft_info_ref (entry->unit);
   GST_OBJECT_UNLOCK (self);
+}
+
+static void
+clear_entry (GstCufftEntry *entry)
+{
+  g_clear_pointer (&entry->unit, gst_cufft_info_unref);
+  g_clear_pointer (&entry->data, g_bytes_unref);
 }
 
 static gboolean
 open_inlet (GstCufftElement *self, GError **error)
 {
   g_autofree gpointer settings = copy_settings (self);
-  GstCufftEntry entry = { .axis = "t" };
+  GstCufftEntry entry = { .axis = "t", .backlog = GST_CUFFT_DEFAULT_BACKLOG_MS * GST_MSECOND };
   gboolean is_read = read_entry (self, settings, &entry, error) &&
                      (!self->spec->cut || self->spec->cut (settings, &entry, self, error)) &&
                      (self->pool || open_pool (self, settings, error));
 
   gst_cufft_properties_clear (self->spec->properties, settings);
-  if (!is_read) {
-    g_clear_pointer (&entry.unit, gst_cufft_info_unref);
-    g_clear_pointer (&entry.data, g_bytes_unref);
+  if (is_read && !gst_cufft_inlet_can_go_on (&self->inlet, &entry)) {
+    gst_cufft_stream_end_run (self, FALSE);
+    gst_cufft_stream_drain (self);
+  }
+  if (!is_read || !gst_cufft_flow_is_open (self->flow)) {
+    clear_entry (&entry);
     return FALSE;
   }
+  self->inlet.is_tensor =
+      self->caps && gst_caps_get_size (self->caps) &&
+      gst_structure_has_name (gst_caps_get_structure (self->caps, 0), GST_CUFFT_TENSOR_CAPS);
   gboolean is_open = gst_cufft_inlet_open (&self->inlet, &entry, self->pool, error);
   gst_cufft_setup_publish_entry (self);
   return is_open && gst_cufft_entry_check_length (&self->inlet.entry, self->sinkpad, error);
 }
 
-/* Follows new caps or settings, from the next frame on. */
-void
-gst_cufft_setup_follow (GstCufftElement *self, gboolean has_new_caps)
-{
-  gboolean reopens = has_new_caps || self->spec->cut || !self->inlet.entry.unit;
-  g_autoptr (GError) error = NULL;
-
-  g_atomic_int_set (&self->is_stale, FALSE);
-  if (reopens)
-    gst_cufft_stream_end_run (self, FALSE);
-  else
-    gst_cufft_stream_push_waiting (self);
-  if (gst_cufft_flow_is_open (self->flow) && ((reopens && !open_inlet (self, &error)) ||
-                                              (self->inlet.row && !gst_cufft_setup_describe (self, &error))))
-    gst_cufft_stream_fail (self, error);
-}
-
+/* What a failure or a flush cuts short stays stale, and is tried again after the flush. */
 gboolean
 gst_cufft_setup_ensure (GstCufftElement *self)
 {
-  if (gst_cufft_flow_is_open (self->flow) && g_atomic_int_get (&self->is_stale))
-    gst_cufft_setup_follow (self, FALSE);
-  return gst_cufft_flow_is_open (self->flow);
+  gboolean reopens = self->has_new_caps || self->spec->cut || !self->inlet.entry.unit;
+  g_autoptr (GError) error = NULL;
+
+  if (!gst_cufft_flow_is_open (self->flow) || !g_atomic_int_get (&self->is_stale))
+    return gst_cufft_flow_is_open (self->flow);
+  g_atomic_int_set (&self->is_stale, FALSE);
+  if (self->has_new_caps)
+    gst_cufft_stream_end_run (self, FALSE);
+  gst_cufft_stream_drain (self);
+  if (gst_cufft_flow_is_open (self->flow) && (!reopens || open_inlet (self, &error)) &&
+      (!self->inlet.row || gst_cufft_setup_describe (self, &error))) {
+    self->has_new_caps = FALSE;
+    return TRUE;
+  }
+  g_atomic_int_set (&self->is_stale, TRUE);
+  if (error)
+    gst_cufft_stream_fail (self, error);
+  return FALSE;
+}
+
+/* An element that holds on to frames has no final stage before it has seen one. */
+void
+gst_cufft_setup_prepare (GstCufftElement *self, GstCufftRow *deferred)
+{
+  if (self->has_input || !self->stage || !self->inlet.row || !gst_cufft_flow_is_open (self->flow))
+    return;
+  self->flow = gst_cufft_outlet_prepare (self->outlet, self->spec->feed               ? NULL
+                                                       : deferred && !self->spec->cut ? deferred
+                                                                                      : self->inlet.row);
+}
+
+/* Bytes never get caps. If the settings alone describe them, there is nothing more to wait for. */
+static gboolean
+describes_bytes (GstCufftElement *self)
+{
+  g_autoptr (GstEvent) start = gst_pad_get_sticky_event (self->sinkpad, GST_EVENT_STREAM_START, 0);
+  g_autofree gpointer settings = copy_settings (self);
+  GstCufftEntry entry = { 0 };
+  gboolean is_read = start && read_entry (self, settings, &entry, NULL);
+
+  gst_cufft_properties_clear (self->spec->properties, settings);
+  clear_entry (&entry);
+  return is_read;
+}
+
+void
+gst_cufft_setup_lead_off (GstCufftElement *self)
+{
+  if (self->source.is_live && (self->caps || (!self->inlet.entry.unit && describes_bytes (self))) &&
+      gst_cufft_setup_ensure (self))
+    gst_cufft_setup_prepare (self, NULL);
 }
 
 void
@@ -153,11 +208,13 @@ gst_cufft_setup_start (GstCufftElement *self)
   self->outlet = gst_cufft_outlet_new (self->srcpad, self->spec->tail);
   self->inlet = (GstCufftInlet){ 0 };
   self->flow = GST_FLOW_OK;
-  self->has_input = FALSE;
+  self->has_input = self->has_new_caps = FALSE;
+  self->n_dropped = 0;
   g_atomic_int_set (&self->is_stale, TRUE);
   GST_OBJECT_LOCK (self);
   gst_clear_structure (&self->last_stats);
   self->last_clips = 0;
+  self->pipeline_latency = 0;
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -166,6 +223,8 @@ gst_cufft_setup_stop (GstCufftElement *self)
 {
   GST_PAD_STREAM_LOCK (self->sinkpad);
   gst_cufft_timer_stop (self);
+  g_clear_pointer (&self->backlog, gst_cufft_backlog_free);
+  gst_cufft_source_leave (&self->source);
   g_clear_pointer (&self->outlet, gst_cufft_outlet_free);
   g_clear_pointer (&self->state, self->spec->free_state);
   g_clear_pointer (&self->tally, g_atomic_rc_box_release);
@@ -179,6 +238,7 @@ gst_cufft_setup_stop (GstCufftElement *self)
   GST_OBJECT_LOCK (self);
   g_autoptr (GstCufftPool) pool = g_steal_pointer (&self->pool);
   self->last_stats = gst_cufft_pool_stats (pool);
+  self->source = (GstCufftSource){ 0 };
   GST_OBJECT_UNLOCK (self);
   GST_PAD_STREAM_UNLOCK (self->sinkpad);
 }

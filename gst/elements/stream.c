@@ -2,18 +2,31 @@
 #include "elements/element-private.h"
 #include "engine/deferred.h"
 
+static void
+wait_for_results (GstCufftElement *self)
+{
+  if (self->backlog) {
+    GstFlowReturn flow = gst_cufft_backlog_wait (self->backlog);
+    self->flow = gst_cufft_flow_is_open (self->flow) ? flow : self->flow;
+  }
+  if (gst_cufft_flow_is_open (self->flow))
+    self->flow = gst_cufft_outlet_drain (self->outlet, FALSE);
+}
+
 void
 gst_cufft_stream_fail (GstCufftElement *self, const GError *error)
 {
   /* What came before the failure goes out first. If that fails too, it has said why. */
-  self->flow = gst_cufft_outlet_drain (self->outlet, FALSE);
+  wait_for_results (self);
   if (gst_cufft_flow_is_open (self->flow))
     self->flow = gst_cufft_error_post (self, error);
 }
 
-static GstFlowReturn
-feed (GstCufftElement *self, GstCufftRow *row, const GstCufftChunk *chunk, GstCufftMark mark)
+GstFlowReturn
+gst_cufft_stream_feed (gpointer element, GstCufftRow *row, const GstCufftChunk *chunk, GstCufftMark mark)
 {
+  GstCufftElement *self = element;
+
   if (self->is_sharded && self->stage->average)
     return gst_cufft_share_average (self, row, chunk, mark);
   return self->spec->feed ? self->spec->feed (self, row, chunk, mark)
@@ -28,7 +41,12 @@ push_ready (GstCufftElement *self)
 
   while (gst_cufft_flow_is_open (self->flow) && gst_cufft_inlet_pop (&self->inlet, &chunk, &mark)) {
     self->has_input = TRUE;
-    self->flow = feed (self, self->inlet.row, &chunk, mark);
+    if (self->backlog && GST_CLOCK_TIME_IS_VALID (self->inlet.entry.backlog)) {
+      gst_cufft_overload_shed (self);
+      self->flow = gst_cufft_backlog_push (self->backlog, self->inlet.row, &chunk, mark);
+    } else {
+      self->flow = gst_cufft_stream_feed (self, self->inlet.row, &chunk, mark);
+    }
     gst_cufft_chunk_clear (&chunk);
   }
 }
@@ -40,13 +58,11 @@ gst_cufft_stream_push_waiting (GstCufftElement *self)
   push_ready (self);
 }
 
-/* Pushes all that has come so far, so that an event or a query keeps its place. */
 void
 gst_cufft_stream_drain (GstCufftElement *self)
 {
   gst_cufft_stream_push_waiting (self);
-  if (gst_cufft_flow_is_open (self->flow))
-    self->flow = gst_cufft_outlet_drain (self->outlet, FALSE);
+  wait_for_results (self);
 }
 
 void
@@ -60,13 +76,16 @@ gst_cufft_stream_end_run (GstCufftElement *self, gboolean ends_stream)
   if (self->inlet.entry.announces) {
     gst_cufft_stream_drain (self);
     gst_pad_push_event (self->srcpad,
-                        gst_cufft_link_announcement_new (gst_cufft_inlet_count_run (&self->inlet)));
+                        gst_cufft_link_announcement_new (gst_cufft_inlet_announce (&self->inlet)));
   }
   if (!gst_cufft_inlet_end_run (&self->inlet, ends_stream, self, &error) ||
       (!had_row && self->inlet.row && !gst_cufft_setup_describe (self, &error)))
     gst_cufft_stream_fail (self, error);
   push_ready (self);
-  self->inlet.n_announced = 0;
+  gst_cufft_inlet_expect (&self->inlet, (GstCufftAnnouncement){ 0 });
+  /* Frames that have been announced must not be dropped. */
+  if (self->inlet.entry.announces)
+    wait_for_results (self);
 }
 
 static void
@@ -76,21 +95,24 @@ gather (GstCufftElement *self, GstBuffer *buffer)
   g_autoptr (GError) error = NULL;
   guint64 n_units = 0;
 
-  if (gst_cufft_inlet_is_break (inlet, buffer))
-    gst_cufft_stream_end_run (self, FALSE);
   if (!inlet->is_running) {
     gboolean has_length = gst_cufft_element_count_input (self, &n_units);
     inlet->gather.expected_bytes = n_units * gst_cufft_info_frame_bytes (inlet->entry.unit);
     self->waits_for_chunks = has_length && self->pool->max_frames;
   }
-  if (gst_cufft_flow_is_open (self->flow) && !gst_cufft_inlet_add (inlet, buffer, &error))
+  if (!gst_cufft_inlet_add (inlet, buffer, &error))
     gst_cufft_stream_fail (self, error);
-  if (!self->pool->latency || (self->follows_ours && !inlet->entry.size))
+  if (inlet->n_lost && !self->follows_ours && self->stage)
+    gst_cufft_overload_report (self, inlet->mark.first - inlet->n_lost, inlet->n_lost, inlet->mark.origin);
+  inlet->n_lost = 0;
+  /* Behind one of ours the frames have waited already. */
+  if (!self->pool->latency || self->follows_ours)
     gst_cufft_gather_cut (&inlet->gather);
   push_ready (self);
 
   if (!inlet->row && gst_cufft_flow_is_open (self->flow))
-    gst_cufft_outlet_push_gap (self->outlet, inlet->run_time);
+    gst_cufft_outlet_push_gap (self->outlet,
+                               inlet->origin + gst_cufft_mark_elapsed (inlet->entry.unit, inlet->run_unit));
   if (!self->timer && !self->waits_for_chunks && gst_cufft_gather_count_waiting (&inlet->gather))
     gst_cufft_timer_start (self);
 }
@@ -99,7 +121,8 @@ gather (GstCufftElement *self, GstBuffer *buffer)
 static const GstCufftDeferred *
 peek_deferred (const GstCufftElement *self, GstBuffer *buffer)
 {
-  const GstCufftDeferred *deferred = self->spec->cut ? NULL : gst_cufft_deferred_peek (buffer);
+  const GstCufftDeferred *deferred =
+      self->spec->cut || self->backlog ? NULL : gst_cufft_deferred_peek (buffer);
   const GstCufftInfo *made = deferred ? gst_cufft_chain_output (&deferred->row->chain) : NULL;
   const GstCufftInfo *said = self->inlet.entry.unit;
   gboolean fits = made && gst_cufft_format_equal (made->format, said->format) && made->rank == said->rank &&
@@ -110,13 +133,36 @@ peek_deferred (const GstCufftElement *self, GstBuffer *buffer)
   return fits ? deferred : NULL;
 }
 
+/* New settings for cutting frames wait for the end of those that have begun. Takes `buffer`, and returns what
+ * is left of it, or NULL. */
+static GstBuffer *
+finish_frames (GstCufftElement *self, GstBuffer *buffer)
+{
+  gsize size_bytes = gst_cufft_inlet_count_unfinished (&self->inlet, buffer);
+
+  if (!size_bytes)
+    return buffer;
+  g_autoptr (GstBuffer) whole = buffer;
+  if (size_bytes == gst_buffer_get_size (whole)) {
+    gather (self, whole);
+    return NULL;
+  }
+  g_autoptr (GstBuffer) head = gst_buffer_copy_region (whole, GST_BUFFER_COPY_MEMORY, 0, size_bytes);
+  gather (self, head);
+  return gst_buffer_copy_region (whole, GST_BUFFER_COPY_MEMORY, size_bytes, (gsize) -1);
+}
+
 GstFlowReturn
 gst_cufft_stream_chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
   GstCufftElement *self = (GstCufftElement *) parent;
   g_autoptr (GstBuffer) owned = buffer;
 
-  if (!gst_cufft_setup_ensure (self))
+  if (gst_cufft_inlet_is_break (&self->inlet, owned))
+    gst_cufft_stream_end_run (self, FALSE);
+  if (self->spec->cut && gst_cufft_flow_is_open (self->flow) && g_atomic_int_get (&self->is_stale))
+    owned = finish_frames (self, owned);
+  if (!owned || !gst_cufft_setup_ensure (self))
     return self->flow;
   const GstCufftDeferred *deferred = peek_deferred (self, owned);
   if (!deferred) {
@@ -126,7 +172,7 @@ gst_cufft_stream_chain (G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer 
   gst_cufft_stream_end_run (self, FALSE);
   self->has_input = TRUE;
   if (gst_cufft_flow_is_open (self->flow))
-    self->flow =
-        feed (self, deferred->row, &deferred->chunk, gst_cufft_mark_of_buffer (owned, self->stage->in));
+    self->flow = gst_cufft_stream_feed (self, deferred->row, &deferred->chunk,
+                                        gst_cufft_mark_of_buffer (owned, self->stage->in));
   return self->flow;
 }

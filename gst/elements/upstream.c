@@ -62,9 +62,8 @@ collect (const GValue *item, gpointer pads)
   g_ptr_array_add (pads, g_value_dup_object (item));
 }
 
-/* The sink pads that feed `srcpad` from within its element or, for a ghost pad, from the other side. */
-static GPtrArray *
-inputs_of (GstPad *srcpad)
+GPtrArray *
+gst_cufft_upstream_inputs (GstPad *srcpad)
 {
   GPtrArray *pads = g_ptr_array_new_with_free_func (gst_object_unref);
   GstIterator *iterator = gst_pad_iterate_internal_links (srcpad);
@@ -85,7 +84,7 @@ visit (Walk *walk, GstPad *sinkpad)
   if (!pad || !g_hash_table_add (walk->visited, pad))
     return;
 
-  g_autoptr (GPtrArray) inputs = inputs_of (pad);
+  g_autoptr (GPtrArray) inputs = gst_cufft_upstream_inputs (pad);
   g_autoptr (GstElement) element = gst_pad_get_parent_element (pad);
   if (element && !inputs->len)
     measure_source (walk, element, pad);

@@ -10,3 +10,7 @@ typedef struct {
 
 /* Queries every source upstream of `sinkpad`. Any thread; hold no lock. */
 GstCufftUpstream gst_cufft_upstream_ask (GstPad *sinkpad);
+
+/* The sink pads that feed `srcpad` from within its element or, for a ghost pad, from the other side. Unref
+ * it. */
+GPtrArray *gst_cufft_upstream_inputs (GstPad *srcpad);

@@ -43,6 +43,24 @@ gst_cufft_gather_count_waiting (const GstCufftGather *gather)
   return count_frames (gather, gather->end - gather->begin);
 }
 
+gsize
+gst_cufft_gather_count_missing (const GstCufftGather *gather)
+{
+  gsize held_bytes = gather->end - gather->begin;
+
+  if (!held_bytes)
+    return 0;
+  gsize needed_bytes = (held_bytes - 1) / gather->step_bytes * gather->step_bytes + gather->span_bytes;
+  return needed_bytes - MIN (needed_bytes, held_bytes);
+}
+
+GstMemory *
+gst_cufft_gather_share_rest (const GstCufftGather *gather)
+{
+  gsize held_bytes = gather->end - gather->begin;
+  return held_bytes ? gst_memory_share (gather->held, (gssize) gather->begin, (gssize) held_bytes) : NULL;
+}
+
 void
 gst_cufft_gather_cut (GstCufftGather *gather)
 {
@@ -121,8 +139,7 @@ add_large (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize size_b
     gst_memory_unmap (memory, &map);
   if (held_bytes) {
     gsize n_started = (held_bytes - 1) / gather->step_bytes + 1;
-    gsize needed_bytes = (n_started - 1) * gather->step_bytes + gather->span_bytes;
-    if (!append (gather, memory, offset, needed_bytes - MIN (needed_bytes, held_bytes), 0, holder, error))
+    if (!append (gather, memory, offset, gst_cufft_gather_count_missing (gather), 0, holder, error))
       return FALSE;
     push_chunk (gather, gather->held, gather->begin, n_started);
     offset += n_started * gather->step_bytes - held_bytes;

@@ -32,6 +32,12 @@ void gst_cufft_gather_cut (GstCufftGather *gather);
 /* Takes back the last bytes that were added, as far as they are still held. */
 void gst_cufft_gather_drop_last (GstCufftGather *gather, gsize size_bytes);
 
+/* The bytes that must still come before every frame that has begun is whole. */
+gsize gst_cufft_gather_count_missing (const GstCufftGather *gather);
+
+/* What is held from the start of the next frame on, or NULL for nothing. */
+GstMemory *gst_cufft_gather_share_rest (const GstCufftGather *gather);
+
 /* The next chunk, if there is one, with at most the pool's `max_frames`. */
 gboolean gst_cufft_gather_pop (GstCufftGather *gather, GstCufftChunk *chunk);
 

@@ -116,7 +116,7 @@ place_phases (Work *work, guint index, GError **error)
     return FALSE;
   gpointer phases = gst_cufft_memory_address (memory);
   for (gsize f = 0; f < chunk->n_frames; f++) {
-    double complex phase = gst_cufft_phase_of_turns ((chunk->first + f) * storage->turns);
+    double complex phase = gst_cufft_phase_of_turns ((chunk->first + f * chunk->n_outputs) * storage->turns);
     if (storage->frame_bytes == sizeof phase)
       ((double complex *) phases)[f] = phase;
     else

@@ -213,6 +213,17 @@ gst_cufft_pool_count_chunk (GstCufftPool *pool, GstCufftMember *member)
     member->usable_bytes = MIN (2 * member->usable_bytes, most_usable (member));
 }
 
+void
+gst_cufft_pool_forget_work (GstCufftPool *pool)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+
+  for (guint m = 0; m < pool->n_members; m++)
+    pool->members[m].n_chunks = 0;
+  g_atomic_pointer_set (&pool->uploaded_bytes, 0);
+  g_atomic_pointer_set (&pool->downloaded_bytes, 0);
+}
+
 GstStructure *
 gst_cufft_pool_stats (GstCufftPool *pool)
 {

@@ -79,6 +79,9 @@ void gst_cufft_member_start (GstCufftMember *member, GstCufftTask *task);
 
 void gst_cufft_pool_count_chunk (GstCufftPool *pool, GstCufftMember *member);
 
+/* Sets the counts of chunks and bytes back to 0. */
+void gst_cufft_pool_forget_work (GstCufftPool *pool);
+
 /* A new `cufft-stats` structure; all zeros for a NULL pool. */
 GstStructure *gst_cufft_pool_stats (GstCufftPool *pool);
 

@@ -229,7 +229,7 @@ gst_cufft_chunk_slice (const GstCufftChunk *chunk, const GstCufftRow *row, gsize
     slice.offsets[i] += first * row->chain.inputs[i].step_bytes;
   }
   slice.n_frames = n_frames;
-  slice.first += first;
+  slice.first += first * chunk->n_outputs;
   slice.edge_begin -= (gint64) (first * row->chain.hop);
   slice.edge_end -= (gint64) (first * row->chain.hop);
   return slice;

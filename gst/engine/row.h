@@ -34,7 +34,8 @@ typedef struct {
   GstMemory *inputs[2];
   gsize offsets[2]; /* of the first frame */
   gsize n_frames;
-  guint64 first;               /* the index of the first in the stream; see GST_CUFFT_OP_ROTATE */
+  guint64 first;   /* the index in the stream of the first's first output; see GST_CUFFT_OP_ROTATE */
+  gsize n_outputs; /* of each frame, where an inlet has cut it */
   gint64 edge_begin, edge_end; /* see GST_CUFFT_STEP_EDGE */
 } GstCufftChunk;
 

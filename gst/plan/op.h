@@ -12,7 +12,7 @@ typedef enum {
   GST_CUFFT_OP_MULTIPLY,  /* by `table` */
   GST_CUFFT_OP_MASK,      /* zeroes where `table` is 0 */
   GST_CUFFT_OP_EDGE,      /* zeroes the padding at a stream's ends, in frames that were cut along `axes` */
-  GST_CUFFT_OP_ROTATE,    /* frame k times exp (2 pi i k * turns / 2^64) */
+  GST_CUFFT_OP_ROTATE,    /* times exp (2 pi i k * turns / 2^64), where a frame's first output is the k-th */
   GST_CUFFT_OP_POWER,
   GST_CUFFT_OP_MAGNITUDE,
   GST_CUFFT_OP_DECIBEL, /* scale * log10 (v) */

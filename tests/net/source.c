@@ -148,9 +148,9 @@ GST_START_TEST (no_frame_spans_a_hole)
   const RunTap *out = sender.run->out;
 
   send_with_hole (&sender);
-  const gfloat *values = checks_floats (out, (10 + 14) * (gsize) 1000);
-  for (gsize i = 0; i < 24000; i++)
-    expect_near (values[i], i < 10000 ? i + 1 : i - 10000 + 11521, 0);
+  const gfloat *values = checks_floats (out, (10 + 13) * (gsize) 1000);
+  for (gsize i = 0; i < 23000; i++)
+    expect_near (values[i], i < 10000 ? i + 1 : i - 10000 + 12001, 0);
 }
 GST_END_TEST
 
