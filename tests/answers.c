@@ -66,6 +66,8 @@ static const struct {
     VALUES (4, 2.5, 1.25) },
   { "mask_hides_what_is_not_a_number", "cufftchunk format=f32 shape=3 ! cufftselect isel=x=1 fill=zero",
     VALUES (NAN, 2, INFINITY), VALUES (0, 2, 0) },
+  { "shape_with_a_channel_axis_is_in_c_order", "cufftchunk format=f32 shape=2x3 axes=channel,x",
+    VALUES (1, 2, 3, 4, 5, 6), VALUES (1, 2, 3, 4, 5, 6) },
   { "format_in_numpy_spelling", "cufftchunk format=Complex64 size=2 ! cufft", VALUES (1, 2, 3, 5),
     VALUES (4, 7, -2, -3) },
   { "format_in_sigmf_spelling", "cufftchunk format=RF32_LE size=2 ! cufft", VALUES (1, 2),

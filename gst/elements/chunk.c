@@ -110,7 +110,8 @@ read_bytes (const Settings *settings, GstCufftFormat format, const GstCufftInfo 
   if (said && said->rate > 0 && !rank)
     gst_cufft_info_set_rate (unit, said->rate);
   unit->center_frequency = said ? said->center_frequency : 0;
-  entry->is_bytes = entry->is_interleaved = TRUE;
+  entry->is_bytes = TRUE;
+  entry->is_interleaved = settings->channels > 1;
   entry->skip_bytes = (guint64) settings->skip;
   return settings->channels <= 1 ||
          gst_cufft_info_insert_axis (unit, 0, GST_CUFFT_CHANNEL, (gsize) settings->channels, error);
