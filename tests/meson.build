@@ -14,12 +14,15 @@ test_programs = {
   'filesink': files('files/sink.c'),
   'filesrc': files('files/source.c'),
   'flow': files('flow.c'),
+  'labels': files('picture/labels.c', 'picture/pixels.c'),
   'large': files('large.c'),
   'network': files('net/source.c'),
   'order': files('order.c'),
   'packets': files('net/packets.c'),
+  'peaks': files('peaks.c'),
   'plugin': files('plugin.c'),
   'recordings': files('recordings.c'),
+  'scope': files('picture/pixels.c', 'picture/scope.c'),
   'selection': files('selection.c'),
   'table': files('rows.c', 'table.c'),
   'values': files('files/values.c'),
@@ -78,7 +81,7 @@ support_dep = declare_dependency(
   dependencies: support_deps)
 
 foreach name, sources : test_programs
-  program = executable('test-' + name, sources, dependencies: [support_dep, formats_dep, net_dep, dependency('fftw3f')])
+  program = executable('test-' + name, sources, dependencies: [support_dep, formats_dep, net_dep, picture_dep, dependency('fftw3f')])
   if name == 'table'
     foreach shard : ['0', '1', '2', '3']
       test(name + shard, program, args: ['--shard', shard + '/4'], kwargs: test_options, suite: name)

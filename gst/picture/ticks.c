@@ -16,7 +16,7 @@ typedef struct {
 static guint
 max_letters (GstCufftRoom room)
 {
-  return room.is_vertical ? 6 : 9;
+  return room.is_vertical ? 6 : 7;
 }
 
 /* The pitch of labels this long. */
