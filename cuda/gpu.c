@@ -191,6 +191,52 @@ finish (gpointer data, gboolean spin, GError **error)
   return gst_cufft_gpu_check (stream->gpu, result, "finish a chunk", error);
 }
 
+static gboolean
+holds (gpointer device, gconstpointer address, gsize size_bytes)
+{
+  const GstCufftGpu *gpu = device;
+  GST_CUFFT_USE_GPU (gpu);
+  CUpointer_attribute asked[] = { CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                  CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                  CU_POINTER_ATTRIBUTE_RANGE_SIZE };
+  guint type = 0, index = 0;
+  CUcontext context = NULL;
+  CUdeviceptr start = 0;
+  gsize range_bytes = 0;
+
+  cuPointerGetAttributes (G_N_ELEMENTS (asked), asked,
+                          (void *[]){ &type, &index, &context, &start, &range_bytes }, (CUdeviceptr) address);
+  /* Memory from a pool belongs to no context. */
+  return type == CU_MEMORYTYPE_DEVICE && index == gpu->index && (!context || context == gpu->context) &&
+         size_bytes <= range_bytes && (CUdeviceptr) address - start <= range_bytes - size_bytes;
+}
+
+static gpointer
+fence_new (gpointer device, gpointer foreign_stream, GError **error)
+{
+  GST_CUFFT_USE_GPU ((GstCufftGpu *) device);
+  CUevent event = NULL;
+  CUresult result = cuEventCreate (&event, CU_EVENT_DISABLE_TIMING | CU_EVENT_BLOCKING_SYNC);
+
+  if (!result && (result = cuEventRecord (event, foreign_stream)))
+    cuEventDestroy (event);
+  return gst_cufft_gpu_check (device, result, "follow the application's stream", error) ? event : NULL;
+}
+
+static void
+fence_wait (gpointer device, gpointer fence)
+{
+  GST_CUFFT_USE_GPU ((GstCufftGpu *) device);
+  cuEventSynchronize (fence);
+}
+
+static void
+fence_free (gpointer device, gpointer fence)
+{
+  GST_CUFFT_USE_GPU ((GstCufftGpu *) device);
+  cuEventDestroy (fence);
+}
+
 G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = {
   .count = count,
   .open = open_gpu,
@@ -207,4 +253,8 @@ G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = {
   .copy = copy,
   .follow = follow,
   .finish = finish,
+  .holds = holds,
+  .fence_new = fence_new,
+  .fence_wait = fence_wait,
+  .fence_free = fence_free,
 };

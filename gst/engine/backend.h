@@ -51,4 +51,12 @@ typedef struct {
   gboolean (*follow) (gpointer stream, gpointer earlier, GError **error);
   /* Blocks until the stream is idle. `spin` spends a core to learn of it sooner. */
   gboolean (*finish) (gpointer stream, gboolean spin, GError **error);
+
+  /* Whether all of this memory, which the application has allocated, lies on the device. */
+  gboolean (*holds) (gpointer device, gconstpointer address, gsize size_bytes);
+  /* A fence behind what has been queued on a stream of the application's own. */
+  gpointer (*fence_new) (gpointer device, gpointer foreign_stream, GError **error);
+  /* Blocks until the stream has passed the fence. If it fails instead, the device's next job says why. */
+  void (*fence_wait) (gpointer device, gpointer fence);
+  void (*fence_free) (gpointer device, gpointer fence);
 } GstCufftBackend;

@@ -11,8 +11,9 @@
 typedef struct {
   GstMemory base;
   gchar *address;
-  GstCufftBlock *block;   /* NULL for a mapping, and for lazy memory */
+  GstCufftBlock *block;   /* NULL for a mapping, and for lazy or foreign memory */
   GstCufftDevice *device; /* where `address` is not the host's */
+  gpointer fence;         /* only of foreign memory: its bytes are complete behind this */
 
   /* Of memory that is lazy or on a device. */
   GstCufftFetchFunc fetch;
@@ -96,6 +97,8 @@ memory_free (G_GNUC_UNUSED GstAllocator *allocator, GstMemory *base)
 
   if (memory->block)
     gst_cufft_block_give (memory->block);
+  else if (memory->fence)
+    memory->device->backend->fence_free (memory->device->handle, memory->fence);
   else if (memory->address)
     munmap (memory->address, base->maxsize);
   if (memory->fetched) {
@@ -120,7 +123,8 @@ memory_map (GstMemory *base, G_GNUC_UNUSED gsize size_bytes, G_GNUC_UNUSED GstMa
   if (!memory->fetch)
     return memory->address;
   g_mutex_lock (&memory->lock);
-  if (!memory->was_fetched && (memory->fetched = memory->fetch (memory->data, &error)))
+  if (!memory->was_fetched &&
+      (memory->fetched = memory->fetch (memory->device ? memory : memory->data, &error)))
     gst_memory_map (memory->fetched, &memory->fetched_map, GST_MAP_READ);
   memory->was_fetched = TRUE;
   g_mutex_unlock (&memory->lock);
@@ -208,7 +212,8 @@ download (gpointer data, GError **error)
   Memory *memory = data;
   g_autoptr (GstMemory) copy = gst_cufft_memory_new_host (memory->device, memory->base.maxsize, error);
 
-  return copy && gst_cufft_device_copy (memory->device, gst_cufft_memory_address (copy), memory->address,
+  return copy && gst_cufft_device_copy (memory->device, gst_cufft_memory_address (copy),
+                                        gst_cufft_memory_address (&memory->base) - memory->base.offset,
                                         memory->base.maxsize, error)
              ? g_steal_pointer (&copy)
              : NULL;
@@ -221,9 +226,22 @@ gst_cufft_memory_new_resident (GstCufftDevice *device, gsize size_bytes, gpointe
 
   if (memory && !device->traits.is_host) {
     memory->device = device;
-    make_lazy (memory, download, memory, element);
+    make_lazy (memory, download, NULL, element);
   }
   return (GstMemory *) memory;
+}
+
+GstMemory *
+gst_cufft_memory_new_foreign (GstCufftDevice *device, gchar *address, gsize size_bytes, gpointer fence,
+                              gpointer data, GDestroyNotify destroy)
+{
+  Memory *memory = memory_new (address, size_bytes);
+
+  memory->device = device;
+  memory->fence = fence;
+  make_lazy (memory, download, data, NULL);
+  memory->destroy = destroy;
+  return &memory->base;
 }
 
 GstMemory *
@@ -247,7 +265,11 @@ gst_cufft_memory_peek_lazy (GstMemory *base, GstCufftFetchFunc fetch)
 gchar *
 gst_cufft_memory_address (GstMemory *base)
 {
-  return root_of (base)->address + base->offset;
+  const Memory *memory = root_of (base);
+
+  if (memory->fence)
+    memory->device->backend->fence_wait (memory->device->handle, memory->fence);
+  return memory->address + base->offset;
 }
 
 GstCufftDevice *

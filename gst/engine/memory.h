@@ -11,6 +11,11 @@ GstMemory *gst_cufft_memory_new_host (GstCufftDevice *device, gsize size_bytes, 
 GstMemory *gst_cufft_memory_new_resident (GstCufftDevice *device, gsize size_bytes, gpointer element,
                                           GError **error);
 
+/* The application's own memory on `device`. Takes `fence`, behind which its bytes are complete; asking for
+ * its address blocks until then. `destroy`, or NULL, gets `data` once nothing reads the memory. */
+GstMemory *gst_cufft_memory_new_foreign (GstCufftDevice *device, gchar *address, gsize size_bytes,
+                                         gpointer fence, gpointer data, GDestroyNotify destroy);
+
 /* Ordinary memory or, if that would crowd the host, the mapping of a nameless file in the folder `scratch`
  * (NULL: the user's cache folder), whose space is reserved first. */
 GstMemory *gst_cufft_memory_new_large (gsize size_bytes, const gchar *scratch, GError **error);

@@ -6,11 +6,13 @@
 static gboolean
 launch (gpointer stream, gpointer kernel, const GstCufftLaunch *arguments, GError **error)
 {
-  if (!arguments->carry_out) {
+  GAsyncQueue *launches = g_object_get_data (G_OBJECT (gst_registry_get ()), MANUAL_QUEUE);
+
+  if (launches && !arguments->carry_out) {
     g_autoptr (GAsyncQueue) verdict = g_async_queue_new ();
     ManualLaunch waiting = { *(const gfloat *) arguments->slots[1], verdict };
 
-    g_async_queue_push (g_object_get_data (G_OBJECT (gst_registry_get ()), MANUAL_QUEUE), &waiting);
+    g_async_queue_push (launches, &waiting);
     if (g_async_queue_pop (verdict) == MANUAL_FAIL)
       return gst_cufft_fail (error, "the job was told to fail");
   }

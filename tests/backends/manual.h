@@ -12,5 +12,5 @@ typedef struct {
 #define MANUAL_FAIL GINT_TO_POINTER (2)
 
 /* The test hangs a GAsyncQueue on the registry under this key, and pops a ManualLaunch for each job that
- * waits. */
+ * waits. Without one, no job waits. */
 #define MANUAL_QUEUE "manual-launches"

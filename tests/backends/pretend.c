@@ -96,3 +96,29 @@ pretend_finish (G_GNUC_UNUSED gpointer stream, G_GNUC_UNUSED gboolean spin, G_GN
 {
   return TRUE;
 }
+
+gboolean
+pretend_holds (G_GNUC_UNUSED gpointer device, G_GNUC_UNUSED gconstpointer address,
+               G_GNUC_UNUSED gsize size_bytes)
+{
+  return TRUE;
+}
+
+gpointer
+pretend_fence_new (G_GNUC_UNUSED gpointer device, gpointer foreign_stream, G_GNUC_UNUSED GError **error)
+{
+  static GMutex idle;
+  return foreign_stream ? foreign_stream : &idle;
+}
+
+void
+pretend_fence_wait (G_GNUC_UNUSED gpointer device, gpointer fence)
+{
+  g_mutex_lock (fence);
+  g_mutex_unlock (fence);
+}
+
+void
+pretend_fence_free (G_GNUC_UNUSED gpointer device, G_GNUC_UNUSED gpointer fence)
+{
+}

@@ -17,9 +17,16 @@ gpointer pretend_stream_new (gpointer device, GError **error);
 gboolean pretend_copy (gpointer stream, gpointer to, gconstpointer from, gsize size_bytes, GError **error);
 gboolean pretend_follow (gpointer stream, gpointer earlier, GError **error);
 gboolean pretend_finish (gpointer stream, gboolean spin, GError **error);
+gboolean pretend_holds (gpointer device, gconstpointer address, gsize size_bytes);
+/* An application's stream is a GMutex, locked while it has work; or NULL. */
+gpointer pretend_fence_new (gpointer device, gpointer foreign_stream, GError **error);
+void pretend_fence_wait (gpointer device, gpointer fence);
+void pretend_fence_free (gpointer device, gpointer fence);
 
 /* All of a table but `open`, `fuses`, `prepare` and `launch`. */
 #define PRETEND_TABLE \
   .count = pretend_count, .discard = pretend_discard, .count_runs = pretend_count_runs, \
   .free_bytes = pretend_free_bytes, .alloc = pretend_alloc, .release = pretend_release, \
-  .stream_new = pretend_stream_new, .copy = pretend_copy, .follow = pretend_follow, .finish = pretend_finish
+  .stream_new = pretend_stream_new, .copy = pretend_copy, .follow = pretend_follow, .holds = pretend_holds, \
+  .fence_new = pretend_fence_new, .fence_wait = pretend_fence_wait, .fence_free = pretend_fence_free, \
+  .finish = pretend_finish
