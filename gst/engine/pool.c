@@ -46,7 +46,7 @@ default_limit (GstCufftDevice *device, GPtrArray *devices)
 }
 
 GstCufftPool *
-gst_cufft_pool_new (const GstCufftPoolSettings *settings, const GstCufftPool *before, gpointer owner,
+gst_cufft_pool_new (const GstCufftPoolSettings *settings, GstCufftPool *before, gpointer owner,
                     GError **error)
 {
   gsize limit_bytes = 0;
@@ -71,6 +71,8 @@ gst_cufft_pool_new (const GstCufftPoolSettings *settings, const GstCufftPool *be
                           .progress = -1,
                           .last_member = devices->len - 1 };
   g_weak_ref_init (&pool->owner, owner);
+  if (before && !limit_bytes)
+    pool->source = gst_cufft_pool_ref (before->source ? before->source : before);
   g_mutex_init (&pool->lock);
   g_cond_init (&pool->released);
   for (guint m = 0; m < pool->n_members; m++) {
@@ -82,7 +84,8 @@ gst_cufft_pool_new (const GstCufftPoolSettings *settings, const GstCufftPool *be
     member->usable_bytes = most_usable (member);
     member->lanes = g_thread_pool_new (run_task, NULL, (gint) member->device->traits.n_lanes, FALSE, NULL);
     pool->n_lanes += member->device->traits.n_lanes;
-    add_budgets (member, 1);
+    if (!pool->source)
+      add_budgets (member, 1);
   }
   return pool;
 }
@@ -101,8 +104,10 @@ pool_clear (gpointer data)
   for (guint m = 0; m < pool->n_members; m++) {
     /* Without waiting, since the last reference may go on a lane. */
     g_thread_pool_free (pool->members[m].lanes, FALSE, FALSE);
-    add_budgets (&pool->members[m], -1);
+    if (!pool->source)
+      add_budgets (&pool->members[m], -1);
   }
+  g_clear_pointer (&pool->source, gst_cufft_pool_unref);
   g_free (pool->members);
   g_free (pool->scratch);
   g_weak_ref_clear (&pool->owner);
@@ -176,25 +181,28 @@ least_busy (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *holder)
 GstCufftMember *
 gst_cufft_pool_reserve (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *holder)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+  GstCufftPool *keeper = pool->source ? pool->source : pool;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&keeper->lock);
   GstCufftMember *member;
 
-  while (!(member = least_busy (pool, size_bytes, holder)))
-    g_cond_wait (&pool->released, &pool->lock);
+  while (!(member = least_busy (keeper, size_bytes, holder)))
+    g_cond_wait (&keeper->released, &keeper->lock);
   member->n_busy++;
   member->reserved_bytes += size_bytes;
-  pool->last_member = (guint) (member - pool->members);
-  return member;
+  keeper->last_member = (guint) (member - keeper->members);
+  return &pool->members[keeper->last_member];
 }
 
 void
 gst_cufft_pool_release (GstCufftPool *pool, GstCufftMember *member, gsize size_bytes)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+  GstCufftPool *keeper = pool->source ? pool->source : pool;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&keeper->lock);
 
+  member = &keeper->members[member - pool->members];
   member->n_busy--;
   member->reserved_bytes -= size_bytes;
-  g_cond_broadcast (&pool->released);
+  g_cond_broadcast (&keeper->released);
 }
 
 void

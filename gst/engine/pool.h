@@ -25,7 +25,7 @@ typedef struct {
   guint64 n_chunks;
 } GstCufftMember;
 
-typedef struct {
+typedef struct _GstCufftPool {
   guint n_members;
   GstCufftMember *members;
   guint n_lanes; /* of all members */
@@ -40,6 +40,8 @@ typedef struct {
 
   /* Private. */
   GWeakRef owner;
+  struct _GstCufftPool
+      *source; /* whose devices and limit it shares, and which keeps the reservations; or NULL */
   GMutex lock;
   GCond released;
   guint last_member;
@@ -51,10 +53,11 @@ typedef struct _GstCufftTask {
   void (*run) (struct _GstCufftTask *task);
 } GstCufftTask;
 
-/* Devices and a limit that `settings` leaves open are those of `before`, unless that is NULL. `owner`, or
- * NULL, is the element whose `stats` property shows the counts. Blocks while devices start. */
-GstCufftPool *gst_cufft_pool_new (const GstCufftPoolSettings *settings, const GstCufftPool *before,
-                                  gpointer owner, GError **error);
+/* Devices and a limit that `settings` leaves open are those of `before`, unless that is NULL; if it leaves
+ * both open, the two pools stay within that limit together. `owner`, or NULL, is the element whose `stats`
+ * property shows the counts. Blocks while devices start. */
+GstCufftPool *gst_cufft_pool_new (const GstCufftPoolSettings *settings, GstCufftPool *before, gpointer owner,
+                                  GError **error);
 GstCufftPool *gst_cufft_pool_ref (GstCufftPool *pool);
 void gst_cufft_pool_unref (GstCufftPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftPool, gst_cufft_pool_unref)
