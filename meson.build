@@ -17,6 +17,7 @@ math_dep = cc.find_library('m')
 backends = {}
 subdir('cuda')
 subdir('tests/backends')
+subdir('include')
 subdir('gst')
-subdir('tests')
 subdir('pipelines')
+subdir('tests')

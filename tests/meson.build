@@ -7,6 +7,7 @@ endif
 # C programs, by name, with their sources; see support/suite.h.
 test_programs = {
   'answers': files('answers.c'),
+  'api': files('api/calls.c'),
   'devices': files('devices.c'),
   'drift': files('drift.c'),
   'errors': files('errors.c'),
@@ -23,6 +24,7 @@ test_programs = {
   'plugin': files('plugin.c'),
   'recordings': files('recordings.c'),
   'scope': files('picture/pixels.c', 'picture/scope.c'),
+  'restarts': files('api/restarts.c'),
   'selection': files('selection.c'),
   'table': files('rows.c', 'table.c'),
   'values': files('files/values.c'),
@@ -32,6 +34,7 @@ test_programs = {
 
 # Files of unittest cases, which may import NumPy, SciPy, xarray, netCDF4 and mrcfile.
 test_scripts = [
+  'api/examples.py',
   'files/align.py',
   'files/arrays.py',
   'files/datasets.py',
@@ -42,11 +45,13 @@ test_scripts = [
 ]
 
 # What must be built before any test runs.
-test_depends = [plugin, backend_modules, merge_program]
+test_depends = [plugin, backend_modules, merge_program, example, typelib]
 
 test_env = environment({
   'GST_PLUGIN_PATH': plugin_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'C_EXAMPLE': example.full_path(),
+  'GI_TYPELIB_PATH': typelib.length() > 0 ? api_dir : '',
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
   'PYTHONDONTWRITEBYTECODE': '1',
@@ -63,7 +68,7 @@ add_test_setup('sanitized', exclude_suites: 'large', timeout_multiplier: 2, env:
 })
 
 support_sources = files('support/checks.c', 'support/run.c', 'support/suite.c')
-support_deps = [check_dep, app_dep, core_dep]
+support_deps = [check_dep, app_dep, api_dep, core_dep]
 # Built without the plugin's headers, so that it cannot borrow from them.
 reference_lib = static_library('reference',
   'reference/layout.c',
@@ -92,6 +97,11 @@ foreach name, sources : test_programs
 endforeach
 
 subdir('fuzz')
+if 'cuda' in backends
+  program = executable('test-interop', 'api/interop.c',
+    dependencies: [support_dep, dependency('cuda', modules: ['cudart', 'cufft'])])
+  test('interop', program, kwargs: test_options, suite: 'interop')
+endif
 
 # The distribution's Python comes first, since that is the one that sees its packages.
 python = find_program('/usr/bin/python3', 'python3')

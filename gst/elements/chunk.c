@@ -3,6 +3,7 @@
 #include "elements/element.h"
 #include "elements/elements.h"
 #include "elements/media.h"
+#include "engine/context.h"
 
 typedef struct {
   gchar *format, *shape, *axes, *edge, *device, *memory_limit, *scratch;
@@ -239,7 +240,8 @@ make_pool (gconstpointer data, GstCufftPool *upstream, GstCufftElement *element,
   if (upstream && !own.device && !own.memory_limit && !own.scratch && !own.max_frames &&
       settings->latency == GST_CUFFT_DEFAULT_LATENCY_MS)
     return gst_cufft_pool_ref (upstream);
-  return gst_cufft_pool_new (&own, upstream, element, error);
+  g_autoptr (GstCufftPool) shared = upstream ? NULL : gst_cufft_context_find_pool (element);
+  return gst_cufft_pool_new (&own, upstream ? upstream : shared, element, error);
 }
 
 GType

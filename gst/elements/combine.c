@@ -61,7 +61,7 @@ open_pool (GstCufftCombiner *self, GError **error)
 
   for (guint s = 0; s < N_SIDES && !pool; s++)
     pool = gst_cufft_link_ask_pool (GST_PAD (self->sides[s].pad));
-  pool = pool ? pool : gst_cufft_link_default_pool (error);
+  pool = pool ? pool : gst_cufft_link_default_pool (self, error);
   GST_OBJECT_LOCK (self);
   self->pool = pool;
   GST_OBJECT_UNLOCK (self);

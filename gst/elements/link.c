@@ -1,4 +1,5 @@
 #include "elements/link.h"
+#include "engine/context.h"
 #include "engine/memory.h"
 
 #define POOL_QUERY "cufft-pool"
@@ -152,10 +153,12 @@ gst_cufft_link_parse_announcement (GstEvent *event, GstCufftAnnouncement *announ
 }
 
 GstCufftPool *
-gst_cufft_link_default_pool (GError **error)
+gst_cufft_link_default_pool (gpointer element, GError **error)
 {
+  g_autoptr (GstCufftPool) shared = gst_cufft_context_find_pool (element);
+
   return gst_cufft_pool_new (&(GstCufftPoolSettings){ .latency = GST_CUFFT_DEFAULT_LATENCY_MS * GST_MSECOND },
-                             NULL, NULL, error);
+                             shared, NULL, error);
 }
 
 GstClockTime

@@ -72,8 +72,8 @@ gst_cufft_flow_is_open (GstFlowReturn flow)
   return flow == GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED;
 }
 
-/* A pool with the default settings. */
-GstCufftPool *gst_cufft_link_default_pool (GError **error);
+/* A pool with the default settings, within the one that the application has given `element`, if any. */
+GstCufftPool *gst_cufft_link_default_pool (gpointer element, GError **error);
 
 /* Where a chunk stands in its stream. */
 typedef struct {

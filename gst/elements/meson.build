@@ -66,7 +66,7 @@ plugin = shared_library('gstcufft', elements_sources,
     dependency('gstreamer-video-1.0'),
   ],
   gnu_symbol_visibility: 'hidden',
-  install_rpath: '$ORIGIN/..',
+  install_rpath: '$ORIGIN/../gst-cufft',
   install_dir: get_option('libdir') / 'gstreamer-1.0',
   install: true)
 plugin_dir = meson.current_build_dir()

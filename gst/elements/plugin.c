@@ -30,7 +30,7 @@ static const struct {
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
-  GST_DEBUG_CATEGORY_INIT (gst_cufft_debug, "cufft", 0, "gst-cufft");
+  gst_cufft_debug_init ();
   for (guint i = 0; elements[i].name; i++)
     if (!gst_element_register (plugin, elements[i].name, GST_RANK_NONE, elements[i].get_type ()))
       return FALSE;

@@ -57,7 +57,7 @@ open_pool (GstCufftElement *self, gconstpointer settings, GError **error)
   g_autoptr (GstCufftPool) upstream = gst_cufft_link_ask_pool (self->sinkpad);
   GstCufftPool *pool = self->spec->make_pool ? self->spec->make_pool (settings, upstream, self, error)
                        : upstream            ? gst_cufft_pool_ref (upstream)
-                                             : gst_cufft_link_default_pool (error);
+                                             : gst_cufft_link_default_pool (self, error);
   const GstCufftSource source =
       pool && !upstream ? gst_cufft_source_meet (self->sinkpad, pool) : (GstCufftSource){ 0 };
 

@@ -3,6 +3,7 @@
 #include "formats/numbers.h"
 #include "formats/reader.h"
 #include "formats/samples.h"
+#include "tensor/arrays.h"
 
 /* Enough for the most numbers that text may hold, each complex and with all its digits. */
 #define MAX_TEXT_BYTES ((guint64) 64 * GST_CUFFT_MAX_TEXT_VALUES)
@@ -23,11 +24,30 @@ load_text (GstCufftValues *values, const GstCufftReader *reader, GError **error)
   return gst_cufft_numbers_parse (values, text, error);
 }
 
+/* `n_frames` of `info`; a first axis counts them if it has time. */
+static gboolean
+convert (GstCufftValues *values, const GstCufftInfo *info, const guint8 *stored, gsize n_frames,
+         GError **error)
+{
+  gsize frame_parts = gst_cufft_info_frame_samples (info) * (info->format.is_complex ? 2 : 1);
+
+  if (!(values->data = g_try_malloc_n (n_frames, frame_parts * sizeof (gdouble))))
+    return gst_cufft_fail (error, "there is no memory to read it");
+  for (gsize i = 0; i < n_frames * frame_parts; i++)
+    values->data[i] = (gst_cufft_samples_get (info->format, stored, i) - info->zero) * info->scale;
+
+  if (info->has_time)
+    values->shape[values->rank++] = n_frames;
+  for (guint a = 0; a < info->rank; a++)
+    values->shape[values->rank++] = info->axes[a].size;
+  values->is_complex = info->format.is_complex;
+  return TRUE;
+}
+
 static gboolean
 load_array (GstCufftValues *values, const GstCufftReader *reader, GError **error)
 {
   const GstCufftInfo *info = reader->info;
-  gsize n_frames = 0, frame_parts = gst_cufft_info_frame_samples (info) * (info->format.is_complex ? 2 : 1);
 
   if (reader->warning)
     return gst_cufft_refuse (error, "%s", reader->warning);
@@ -36,34 +56,28 @@ load_array (GstCufftValues *values, const GstCufftReader *reader, GError **error
   if (reader->runs->len > 1)
     return gst_cufft_refuse (error, "it is a recording in %u parts; give a single one", reader->runs->len);
   const GstCufftRun *run = gst_cufft_reader_find_run (reader, 0);
-  n_frames = run->n_frames;
+  gsize n_frames = run->n_frames;
 
   g_autofree guint8 *stored = g_try_malloc_n (n_frames, reader->frame_bytes);
-  g_autofree gdouble *data = g_try_malloc_n (n_frames, frame_parts * sizeof (gdouble));
-  if (!stored || !data)
+  if (!stored)
     return gst_cufft_fail (error, "there is no memory to read it");
   if (reader->decode ? !reader->decode (reader, run->first, n_frames, stored, error)
                      : !gst_cufft_reader_fetch (reader, run->offset_bytes, n_frames * reader->frame_bytes,
                                                 stored, TRUE, error))
     return FALSE;
-  for (gsize i = 0; i < n_frames * frame_parts; i++)
-    data[i] = (gst_cufft_samples_get (info->format, stored, i) - info->zero) * info->scale;
-
-  if (info->has_time)
-    values->shape[values->rank++] = n_frames;
-  for (guint a = 0; a < info->rank; a++)
-    values->shape[values->rank++] = info->axes[a].size;
-  values->is_complex = info->format.is_complex;
-  values->data = g_steal_pointer (&data);
-  return TRUE;
+  return convert (values, info, stored, n_frames, error);
 }
 
 gboolean
 gst_cufft_values_load (GstCufftValues *values, const gchar *path, GError **error)
 {
-  g_autoptr (GstCufftReader) reader = gst_cufft_reader_open (path, &(GstCufftReadOptions){ 0 }, error);
+  g_autoptr (GstCufftInfo) info = NULL;
+  g_autoptr (GBytes) given = gst_cufft_arrays_find (path, &info);
 
   *values = (GstCufftValues){ 0 };
+  if (given)
+    return convert (values, info, g_bytes_get_data (given, NULL), 1, error);
+  g_autoptr (GstCufftReader) reader = gst_cufft_reader_open (path, &(GstCufftReadOptions){ 0 }, error);
   if (!reader)
     return FALSE;
   if (reader->info ? load_array (values, reader, error) : load_text (values, reader, error))

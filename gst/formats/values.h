@@ -10,5 +10,6 @@ typedef struct {
   gdouble *data; /* C order; real and imaginary parts alternate if complex. Freed with g_free */
 } GstCufftValues;
 
-/* Blocks while it reads. An error names the file. */
+/* Blocks while it reads. `path` may also name an array in memory; see tensor/arrays.h. An error names the
+ * file. */
 gboolean gst_cufft_values_load (GstCufftValues *values, const gchar *path, GError **error);

@@ -2,6 +2,12 @@
 
 GST_DEBUG_CATEGORY (gst_cufft_debug);
 
+void
+gst_cufft_debug_init (void)
+{
+  GST_DEBUG_CATEGORY_INIT (gst_cufft_debug, "cufft", 0, "gst-cufft");
+}
+
 gboolean
 gst_cufft_refuse (GError **error, const gchar *format, ...)
 {

@@ -5,6 +5,8 @@
 
 GST_DEBUG_CATEGORY_EXTERN (gst_cufft_debug);
 #define GST_CAT_DEFAULT gst_cufft_debug
+/* Before anything is logged; it may be called again. */
+void gst_cufft_debug_init (void);
 
 /* Sets `error` for a setting or an input that cannot work. Returns FALSE. */
 gboolean gst_cufft_refuse (GError **error, const gchar *format, ...) G_GNUC_PRINTF (2, 3);

@@ -1,1 +1,1 @@
-tensor_sources = files('caps.c', 'error.c', 'format.c', 'info.c', 'map.c', 'parallel.c', 'selection.c', 'spectrum.c', 'text.c', 'window.c')
+tensor_sources = files('arrays.c', 'caps.c', 'error.c', 'format.c', 'info.c', 'map.c', 'parallel.c', 'selection.c', 'spectrum.c', 'text.c', 'window.c')

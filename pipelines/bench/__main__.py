@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import accuracy
+import app_rows
 import host_rows
 import peers
 import sweep
@@ -26,6 +27,7 @@ GROUPS: dict[str, dict[str, Row]] = {
         "file-psd": host_rows.file_psd,
         "filesrc-psd": host_rows.filesrc_psd,
         "file-fft": host_rows.file_fft,
+        "app-fft": app_rows.app_fft,
         "real-image": partial(host_rows.one_image, "f32"),
         "complex-image": partial(host_rows.one_image, "cf32"),
         "one-spectrum": host_rows.one_spectrum,
