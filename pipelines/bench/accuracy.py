@@ -20,12 +20,8 @@ def compare(runner: Runner, sizes: list[int] | None, formats: list[str]) -> bool
     paths = [(runner.folder / f"in{k}.npy", runner.folder / f"out{k}.npy") for k in range(len(trials))]
     for (name, size), (source, _) in zip(trials, paths, strict=True):
         np.save(source, noise(name, math.ceil(N_SAMPLES / size), size))
-    commands = [
-        [
-            f"cufftfilesrc location={quote(source)} axes=time,x ! cufft ! cufftfilesink location={quote(output)}"
-        ]
-        for source, output in paths
-    ]
+    row = "cufftfilesrc location={} axes=time,x ! cufft ! cufftfilesink location={}"
+    commands = [[row.format(*map(quote, pair))] for pair in paths]
     runs = runner.run_at_once(runner.gpu, commands)
 
     lines: list[tuple[float, str]] = []
@@ -38,7 +34,7 @@ def compare(runner: Runner, sizes: list[int] | None, formats: list[str]) -> bool
             continue
         x = np.load(source)
         ours = transform_error(x, np.load(output))
-        # The shortest transforms of this noise can be exact; rounding their result alone would leave this much.
+        # The shortest transforms of this noise can be exact; one rounding would leave this much.
         ratio = np.nan_to_num(ours / max(theirs, float(np.finfo(x.dtype).eps) / 5), nan=math.inf)
         lines.append((ratio, f"{name:<6} {size:>8} {ours:>10.2e} {theirs:>10.2e} {ratio:>6.2f}"))
     lines.sort(reverse=True)

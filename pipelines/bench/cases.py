@@ -104,7 +104,8 @@ class Case:
             "convolve": f"{forward} ! cufftmultiply by={operand} ! cuifft",
             "filter": f"cufftfilter taps={operand} mode=valid",
             "channelize": f"cufftchannelize channels={size} ! cufftpower average={self.average}",
-            "shift": f"cufftalign reference={operand} max-shift={MOST_SHIFT} upsample=1 method=plain window=none",
+            "shift": f"cufftalign reference={operand} max-shift={MOST_SHIFT} upsample=1 method=plain"
+            " window=none",
         }[self.job]
         return f"cufftchunk {' '.join(chunk)} ! {row}" if chunk else row
 
@@ -113,8 +114,8 @@ class Case:
         return n_buffers * self.n_steps * self.step_frames - -self.frames_for(0) % self.step_frames
 
     def pipeline(self, n_buffers: int, operand: str) -> str:
-        replay = f"resident=true replay-frames={self.n_steps * self.step_frames}"
-        return f"{self.source(self.stream_frames(n_buffers))} {replay} ! {self.elements(operand)} ! cuffttestsink"
+        source, n_replayed = self.source(self.stream_frames(n_buffers)), self.n_steps * self.step_frames
+        return f"{source} resident=true replay-frames={n_replayed} ! {self.elements(operand)} ! cuffttestsink"
 
 
 def fir(sample_format: str, n_taps: int) -> Case:

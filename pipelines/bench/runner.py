@@ -94,7 +94,7 @@ class Runner:
         return self.read(self.run(device, "gst-cufft-timer", *options, pipeline))
 
     def time_each(self, device: str, commands: list[list[str]]) -> list[Messages | RowError]:
-        """Each command is the timer's options and a pipeline. They share a process until one of them fails."""
+        """Each command is the timer's options and a pipeline. They share a process until one fails."""
         results: list[Messages | RowError] = []
         while len(results) < len(commands):
             with tempfile.NamedTemporaryFile("w", dir=self.folder) as file:

@@ -169,10 +169,9 @@ def at_random(runner: Runner, seed: int, n_cases: int, only: list[int] | None) -
     print(HEADER, *(trial.line() for trial in trials), sep="\n")
     if ratios := [trial.ratio for trial in trials if trial.ratio]:
         least, peer = (1.0, "SciPy") if runner.on_cpu else (0.95, "PyTorch")
-        print(
-            f"Seed {seed}: {sum(ratio < least for ratio in ratios)} of {len(ratios)} below {least} times {peer};"
-            f" the least ratio is {min(ratios):.2f}, the geometric mean {statistics.geometric_mean(ratios):.2f}"
-        )
+        n_below, mean = sum(ratio < least for ratio in ratios), statistics.geometric_mean(ratios)
+        print(f"Seed {seed}: {n_below} of {len(ratios)} below {least} times {peer}; ", end="")
+        print(f"the least ratio is {min(ratios):.2f}, and the geometric mean {mean:.2f}")
     return all(trial.is_right for trial in trials)
 
 

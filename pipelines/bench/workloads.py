@@ -43,7 +43,7 @@ def noise(sample_format: str, *shape: int, seed: int = 1) -> Array:
     rng = np.random.default_rng(seed)
     if np.issubdtype(dtype, np.integer):
         return np.resize(np.frombuffer(rng.bytes(size_bytes), dtype), shape + parts)
-    part = np.finfo(np.dtype(dtype)).dtype
+    part = np.zeros(0, dtype).real.dtype
     values = rng.random(size_bytes // part.itemsize, np.float32) - np.float32(0.5)
     return np.resize(values.astype(part, copy=False).view(dtype), shape)
 
