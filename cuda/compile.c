@@ -1,14 +1,19 @@
 #include "compile.h"
 
+#include <glib/gstdio.h>
 #include <nvrtc.h>
+#include <utime.h>
 
 #define DIGEST_LENGTH 64
+/* Room for some thousands of kernels. */
+#define MAX_CACHE_BYTES ((goffset) 128 << 20)
+#define LANGUAGE_OPTIONS "--std=c++17", "--device-as-default-execution-space"
 
 static GBytes *
 run_compiler (const gchar *source, gint architecture, GError **error)
 {
   g_autofree gchar *target = g_strdup_printf ("--gpu-architecture=sm_%d", architecture);
-  const gchar *options[] = { target, "--std=c++17", "--device-as-default-execution-space" };
+  const gchar *options[] = { target, LANGUAGE_OPTIONS };
   nvrtcProgram program = NULL;
   GBytes *binary = NULL;
   gsize size_bytes = 0;
@@ -37,10 +42,12 @@ static gchar *
 cache_path (const gchar *source, gint architecture)
 {
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
+  g_autofree gchar *options = g_strjoin (" ", LANGUAGE_OPTIONS, NULL);
   gint versions[] = { architecture, 0, 0 };
 
   nvrtcVersion (&versions[1], &versions[2]);
   g_checksum_update (checksum, (const guchar *) versions, sizeof versions);
+  g_checksum_update (checksum, (const guchar *) options, -1);
   g_checksum_update (checksum, (const guchar *) source, -1);
   for (gint i = 0; i < gst_cufft_source_count; i++)
     g_checksum_update (checksum, (const guchar *) gst_cufft_source_texts[i], -1);
@@ -64,6 +71,40 @@ read_cached (const gchar *path)
                                                   : NULL;
 }
 
+typedef struct {
+  gchar *path;
+  GStatBuf status;
+} Entry;
+
+static gint
+compare_newest_first (gconstpointer a, gconstpointer b)
+{
+  time_t x = ((const Entry *) a)->status.st_mtime, y = ((const Entry *) b)->status.st_mtime;
+  return (x < y) - (x > y);
+}
+
+/* Removes the files that were used longest ago. Another process that wants one of them compiles it again. */
+static void
+prune (const gchar *folder)
+{
+  g_autoptr (GDir) listing = g_dir_open (folder, 0, NULL);
+  g_autoptr (GArray) entries = g_array_new (FALSE, FALSE, sizeof (Entry));
+  goffset size_bytes = 0;
+
+  for (const gchar *name; listing && (name = g_dir_read_name (listing));) {
+    Entry entry = { g_build_filename (folder, name, NULL) };
+    g_lstat (entry.path, &entry.status);
+    g_array_append_val (entries, entry);
+  }
+  g_array_sort (entries, compare_newest_first);
+  for (guint e = 0; e < entries->len; e++) {
+    const Entry *entry = &g_array_index (entries, Entry, e);
+    if ((size_bytes += entry->status.st_size) > MAX_CACHE_BYTES)
+      g_unlink (entry->path);
+    g_free (entry->path);
+  }
+}
+
 static void
 write_cached (const gchar *path, GBytes *binary)
 {
@@ -78,6 +119,7 @@ write_cached (const gchar *path, GBytes *binary)
   if (!g_file_set_contents_full (path, bytes->str, (gssize) bytes->len, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
                                  &error))
     GST_INFO ("the kernel is not cached: %s", error->message);
+  prune (folder);
 }
 
 GBytes *
@@ -87,7 +129,9 @@ gst_cufft_compile (const gchar *source, gint architecture, GError **error)
   GBytes *binary = read_cached (path);
 
   GST_DEBUG ("%s %s:\n%s", binary ? "found" : "compiling", path, source);
-  if (!binary && (binary = run_compiler (source, architecture, error)))
+  if (binary)
+    g_utime (path, NULL);
+  else if ((binary = run_compiler (source, architecture, error)))
     write_cached (path, binary);
   return binary;
 }

@@ -35,6 +35,7 @@ test_programs = {
 # Files of unittest cases, which may import NumPy, SciPy, xarray, netCDF4 and mrcfile.
 test_scripts = [
   'api/examples.py',
+  'faults/cache.py',
   'files/align.py',
   'files/arrays.py',
   'files/datasets.py',
