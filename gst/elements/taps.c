@@ -97,21 +97,41 @@ gst_cufft_taps_design (gdouble low, gdouble high, gdouble transition, gboolean i
   return g_steal_pointer (&taps);
 }
 
+/* The inverse transform is the conjugate of the forward one of the conjugate. */
 GstCufftTaps *
 gst_cufft_taps_convolve (const GstCufftTaps *taps, const GstCufftTaps *designed, GError **error)
 {
-  GstCufftTaps *both = gst_cufft_taps_new (taps->n_rows, taps->n_taps + designed->n_taps - 1, error);
+  g_autofree GstCufftTaps *both =
+      gst_cufft_taps_new (taps->n_rows, taps->n_taps + designed->n_taps - 1, error);
 
   if (!both)
     return NULL;
+  gsize length = (gsize) 1 << g_bit_storage (both->n_taps - 1);
+  g_autoptr (GBytes) factor =
+      gst_cufft_taps_transform (designed->values, (gsize[]){ 1, designed->n_taps, 1 }, length, length, error);
+  g_autoptr (GBytes) spectra =
+      factor ? gst_cufft_taps_transform (taps->values, (gsize[]){ taps->n_rows, taps->n_taps, 1 }, length,
+                                         length, error)
+             : NULL;
+  if (!spectra)
+    return NULL;
+  double complex *product = (double complex *) g_bytes_get_data (spectra, NULL);
+  const double complex *response = g_bytes_get_data (factor, NULL);
+  for (gsize i = 0; i < taps->n_rows * length; i++)
+    product[i] = conj (product[i] * response[i & (length - 1)]) / (gdouble) length;
+  g_clear_pointer (&factor, g_bytes_unref);
+
+  g_autoptr (GBytes) rows =
+      gst_cufft_taps_transform (product, (gsize[]){ taps->n_rows, length, 1 }, length, both->n_taps, error);
+  if (!rows)
+    return NULL;
+  const double complex *values = g_bytes_get_data (rows, NULL);
+  for (gsize i = 0; i < both->n_rows * both->n_taps; i++)
+    both->values[i] = conj (values[i]);
   both->is_complex = taps->is_complex || designed->is_complex;
   both->centre = taps->centre + designed->centre;
   both->n_given = taps->n_given;
-  for (gsize i = 0; i < taps->n_rows * taps->n_taps; i++)
-    for (gsize k = 0; k < designed->n_taps; k++)
-      both->values[i / taps->n_taps * both->n_taps + i % taps->n_taps + k] +=
-          taps->values[i] * designed->values[k];
-  return both;
+  return g_steal_pointer (&both);
 }
 
 GBytes *
