@@ -32,7 +32,7 @@ void
 gst_cufft_link_answer_allocation (GstQuery *query, GstCufftPool *pool, GstCufftTakes takes)
 {
   GstCufftDevice *device = gst_cufft_pool_lead (pool);
-  g_autoptr (GstAllocator) allocator = gst_cufft_allocator_new (device);
+  g_autoptr (GstAllocator) allocator = gst_cufft_allocator_new (device, pool->scratch);
 
   gst_query_add_allocation_param (query, allocator, NULL);
   if (takes >= GST_CUFFT_TAKES_RESIDENT)

@@ -1,10 +1,10 @@
 #include "elements/readahead.h"
+#include "engine/memory.h"
 
 /* The allocator's memory may be pinned, which is dear: this bounds all reads under way, and any one buffer.
  */
 #define MAX_AHEAD_BYTES ((gsize) 192 << 20)
 #define MAX_ALLOCATOR_BYTES ((gsize) 64 << 20)
-#define MIN_MAPPED_BYTES ((gsize) 1 << 30)
 
 typedef struct {
   guint64 first;
@@ -31,12 +31,16 @@ struct _GstCufftReadAhead {
   GCond done;
 };
 
+/* Even a huge frame is read and not mapped: touching the mapping of a file that has shrunk kills the process.
+ */
 static GstMemory *
-allocate (Read *read, gsize size_bytes)
+allocate (Read *read, gsize size_bytes, GError **error)
 {
-  GstMemory *memory = read->allocator && size_bytes <= MAX_ALLOCATOR_BYTES
-                          ? gst_allocator_alloc (read->allocator, size_bytes, &read->params)
-                          : NULL;
+  if (size_bytes > MAX_ALLOCATOR_BYTES)
+    return gst_cufft_memory_new_large (size_bytes, gst_cufft_allocator_scratch (read->allocator), error);
+
+  GstMemory *memory =
+      read->allocator ? gst_allocator_alloc (read->allocator, size_bytes, &read->params) : NULL;
   gpointer data;
 
   /* GStreamer's own allocator aborts when memory runs out. */
@@ -54,13 +58,11 @@ perform (gpointer data, gpointer user_data)
   gsize size_bytes = read->n_frames * reader->frame_bytes;
   GstMapInfo map;
 
-  if (reader->frame_bytes >= MIN_MAPPED_BYTES && !reader->decode) {
-    read->memory = gst_cufft_reader_map (reader, read->first, read->n_frames, &read->error);
-  } else if ((read->memory = allocate (read, size_bytes)) &&
-             gst_memory_map (read->memory, &map, GST_MAP_WRITE)) {
+  if ((read->memory = allocate (read, size_bytes, &read->error)) &&
+      gst_memory_map (read->memory, &map, GST_MAP_WRITE)) {
     gst_cufft_reader_read (reader, read->first, read->n_frames, map.data, read->in_parallel, &read->error);
     gst_memory_unmap (read->memory, &map);
-  } else {
+  } else if (!read->error) {
     gst_cufft_fail (&read->error, "%s: there is no memory to read %zu bytes of it", reader->path, size_bytes);
   }
   g_mutex_lock (&ahead->lock);

@@ -31,6 +31,7 @@ G_DECLARE_FINAL_TYPE (GstCufftAllocator, gst_cufft_allocator, GST_CUFFT, ALLOCAT
 struct _GstCufftAllocator {
   GstAllocator parent;
   GstCufftDevice *device;
+  const gchar *scratch; /* interned */
 };
 
 G_DEFINE_TYPE (GstCufftAllocator, gst_cufft_allocator, GST_TYPE_ALLOCATOR)
@@ -38,7 +39,7 @@ G_DEFINE_TYPE (GstCufftAllocator, gst_cufft_allocator, GST_TYPE_ALLOCATOR)
 static gpointer
 owner_new (G_GNUC_UNUSED gpointer unused)
 {
-  GstAllocator *allocator = gst_cufft_allocator_new (NULL);
+  GstAllocator *allocator = gst_cufft_allocator_new (NULL, NULL);
 
   GST_OBJECT_FLAG_SET (allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC | GST_OBJECT_FLAG_MAY_BE_LEAKED);
   return allocator;
@@ -175,12 +176,19 @@ gst_cufft_allocator_init (GstCufftAllocator *self)
 }
 
 GstAllocator *
-gst_cufft_allocator_new (GstCufftDevice *device)
+gst_cufft_allocator_new (GstCufftDevice *device, const gchar *scratch)
 {
   GstCufftAllocator *self = gst_object_ref_sink (g_object_new (gst_cufft_allocator_get_type (), NULL));
 
   self->device = device;
+  self->scratch = g_intern_string (scratch);
   return &self->parent;
+}
+
+const gchar *
+gst_cufft_allocator_scratch (GstAllocator *allocator)
+{
+  return GST_CUFFT_IS_ALLOCATOR (allocator) ? GST_CUFFT_ALLOCATOR (allocator)->scratch : NULL;
 }
 
 gsize

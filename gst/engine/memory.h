@@ -43,7 +43,10 @@ gboolean gst_cufft_memory_copy (GstMemory *to, gsize to_offset, GstMemory *from,
                                 gsize size_bytes, GError **error);
 
 /* An allocator of gst_cufft_memory_new_host(), to offer upstream. It returns NULL when memory runs out. */
-GstAllocator *gst_cufft_allocator_new (GstCufftDevice *device);
+GstAllocator *gst_cufft_allocator_new (GstCufftDevice *device, const gchar *scratch);
+
+/* The folder for large memory that such an allocator was given; NULL for any other, or NULL. */
+const gchar *gst_cufft_allocator_scratch (GstAllocator *allocator);
 
 /* The buffer size that suits the device of such an allocator; 0 for any other, or NULL. It is not offered as
  * the size of a pool, because filesrc would then push whole pool buffers of which it has filled only

@@ -1,7 +1,11 @@
 #include "formats/array.h"
 
 #include "formats/samples.h"
-#include "tensor/parallel.h"
+
+/* Where frames interleave in a file, a read takes enough of them for runs of this many bytes, within a bound.
+ */
+#define GOOD_RUN_BYTES 2048
+#define MAX_READ_BYTES ((gsize) 256 << 20)
 
 void
 gst_cufft_array_clear (GstCufftArrayShape *shape)
@@ -121,104 +125,12 @@ gst_cufft_array_view (GstCufftArrayView *view, const GstCufftArrayShape *shape, 
   return is_dense;
 }
 
-/* A gather goes in tiles, whose rows are dense in the source and whose columns are dense in the result. */
-#define TILE 64
-#define TILE_ITEMS ((gsize) TILE * TILE)
-
-typedef struct {
-  guint8 *to;
-  const guint8 *from;
-  guint rank, row_axis;
-  gsize sizes[GST_CUFFT_MAX_FILE_DIMS + 2], from_strides[GST_CUFFT_MAX_FILE_DIMS + 2];
-  gsize to_strides[GST_CUFFT_MAX_FILE_DIMS + 2], tile[GST_CUFFT_MAX_FILE_DIMS + 2];
-  gsize item_bytes;
-} Gather;
-
-/* Inlined, so that a constant `item_bytes` makes each copy one move. */
-GST_CUFFT_INLINE void
-copy_column (guint8 *to, const guint8 *from, gsize n_items, gsize stride, gsize item_bytes)
-{
-  for (gsize i = 0; i < n_items; i++)
-    memcpy (to + i * item_bytes, from + i * stride, item_bytes);
-}
-
-static void
-gather_tile (gsize tile, G_GNUC_UNUSED guint worker, gpointer data)
-{
-  const Gather *gather = data;
-  guint8 *to = gather->to;
-  const guint8 *from = gather->from;
-  guint last = gather->rank - 1;
-  gsize n_rows = 1, n_items = 1, stride = gather->from_strides[last];
-
-  for (guint a = gather->rank; a--;) {
-    gsize n_tiles = (gather->sizes[a] + gather->tile[a] - 1) / gather->tile[a];
-    gsize begin = tile % n_tiles * gather->tile[a], count = MIN (gather->tile[a], gather->sizes[a] - begin);
-    tile /= n_tiles;
-    to += begin * gather->to_strides[a];
-    from += begin * gather->from_strides[a];
-    if (a == last)
-      n_items = count;
-    else if (a == gather->row_axis)
-      n_rows = count;
-  }
-  for (; n_rows--; to += gather->to_strides[gather->row_axis], from += gather->from_strides[gather->row_axis])
-    if (stride == gather->item_bytes)
-      memcpy (to, from, n_items * stride);
-    else if (gather->item_bytes == 1)
-      copy_column (to, from, n_items, stride, 1);
-    else if (gather->item_bytes == 2)
-      copy_column (to, from, n_items, stride, 2);
-    else if (gather->item_bytes == 4)
-      copy_column (to, from, n_items, stride, 4);
-    else if (gather->item_bytes == 8)
-      copy_column (to, from, n_items, stride, 8);
-    else
-      copy_column (to, from, n_items, stride, gather->item_bytes);
-}
-
-void
-gst_cufft_array_gather (guint8 *to, const guint8 *from, const GstCufftArrayView *view)
-{
-  /* Axes of size 1 are left out, but for one in front, so that there is always an axis for the rows. */
-  Gather gather = { to, from, .rank = 1, .sizes = { 1 }, .item_bytes = view->item_bytes };
-  gsize n_tiles = 1, dense_bytes = view->item_bytes;
-
-  for (guint a = 0; a < view->rank; a++)
-    if (view->sizes[a] > 1) {
-      gather.sizes[gather.rank] = view->sizes[a];
-      gather.from_strides[gather.rank++] = view->strides[a];
-    }
-  guint last = gather.rank - 1;
-  for (guint a = 1; a < last; a++)
-    if (a == 1 || gather.from_strides[a] < gather.from_strides[gather.row_axis])
-      gather.row_axis = a;
-  gsize n_rows = MIN (gather.sizes[gather.row_axis], TILE_ITEMS / MIN (gather.sizes[last], TILE));
-  for (guint a = gather.rank; a--;) {
-    gather.tile[a] = a == last ? TILE_ITEMS / n_rows : a == gather.row_axis ? n_rows : 1;
-    gather.to_strides[a] = dense_bytes;
-    dense_bytes *= gather.sizes[a];
-    n_tiles *= (gather.sizes[a] + gather.tile[a] - 1) / gather.tile[a];
-  }
-  gst_cufft_parallel_for (n_tiles, gather_tile, &gather);
-}
-
 /* An array that is not stored as it is streamed. */
 typedef struct {
   GstCufftArrayLayout layout;
-  GMappedFile *file; /* only if the order differs */
+  gboolean is_dense;
   GstCufftArrayView view;
-  guint64 end_bytes;
 } Stored;
-
-static void
-stored_free (gpointer data)
-{
-  Stored *stored = data;
-
-  g_clear_pointer (&stored->file, g_mapped_file_unref);
-  g_free (stored);
-}
 
 static gboolean
 decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to, GError **error)
@@ -227,18 +139,13 @@ decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
   guint64 offset_bytes = part.layout.offset_bytes;
   gsize size_bytes = n_frames * reader->frame_bytes;
 
-  if (!part.file) {
-    if (!gst_cufft_reader_fetch (reader, offset_bytes + first * reader->frame_bytes, size_bytes, to, TRUE,
-                                 error))
-      return FALSE;
-  } else {
-    if (!gst_cufft_reader_check_size (reader, part.end_bytes, error))
-      return FALSE;
-    if (reader->info->has_time)
-      part.view.sizes[0] = n_frames;
-    const guint8 *from = (const guint8 *) g_mapped_file_get_contents (part.file) + offset_bytes;
-    gst_cufft_array_gather (to, from + first * part.view.strides[0], &part.view);
-  }
+  if (reader->info->has_time)
+    part.view.sizes[0] = n_frames;
+  if (part.is_dense ? !gst_cufft_reader_fetch (reader, offset_bytes + first * reader->frame_bytes, size_bytes,
+                                               to, TRUE, error)
+                    : !gst_cufft_reorder_read (to, reader, offset_bytes + first * part.view.strides[0],
+                                               &part.view, error))
+    return FALSE;
   if (part.layout.is_int64)
     gst_cufft_samples_from_int64 (to, size_bytes / sizeof (gdouble), part.layout.is_unsigned,
                                   part.layout.big_endian);
@@ -258,25 +165,24 @@ gst_cufft_array_open (GstCufftReader *reader, GstCufftArrayShape *shape, const G
   gsize sizes[GST_CUFFT_MAX_FILE_DIMS] = { 0 };
   for (guint d = 0; d < shape->rank; d++)
     sizes[d] = shape->dims[d].size;
-  gboolean is_dense = gst_cufft_array_view (&stored.view, shape, sizes, layout->format, layout->is_fortran);
+  stored.is_dense = gst_cufft_array_view (&stored.view, shape, sizes, layout->format, layout->is_fortran);
   gst_cufft_reader_add_run (reader,
                             (GstCufftRun){ .n_frames = n_frames, .offset_bytes = layout->offset_bytes },
                             reader->size_bytes);
-  if (reader->warning && !is_dense)
+  if (reader->warning && !stored.is_dense)
     return gst_cufft_refuse (error,
                              "it is cut short at %" G_GUINT64_FORMAT " bytes, and in its order every "
                              "frame lacks a part",
                              reader->size_bytes);
-  if (!reader->runs->len || (is_dense && !layout->is_int64))
+  if (!reader->runs->len || (stored.is_dense && !layout->is_int64))
     return TRUE;
 
-  stored.end_bytes = layout->offset_bytes + n_frames * gst_cufft_info_frame_bytes (reader->info);
-  if (!is_dense && !(stored.file = g_mapped_file_new_from_fd (reader->fd, FALSE, error)))
-    return FALSE;
+  gsize frame_bytes = gst_cufft_info_frame_bytes (reader->info), step_bytes = stored.view.strides[0];
   reader->state = g_memdup2 (&stored, sizeof stored);
-  reader->free_state = stored_free;
+  reader->free_state = g_free;
   reader->decode = decode;
-  if (stored.view.strides[0] < gst_cufft_info_frame_bytes (reader->info))
-    reader->least_bytes = GST_CUFFT_SCATTERED_READ_BYTES;
+  if (!stored.is_dense && step_bytes < frame_bytes)
+    reader->least_bytes =
+        CLAMP (GOOD_RUN_BYTES / step_bytes * frame_bytes, GST_CUFFT_SCATTERED_READ_BYTES, MAX_READ_BYTES);
   return TRUE;
 }

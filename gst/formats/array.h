@@ -1,10 +1,7 @@
 /* What the array formats share: which of a file's axes streams, and how its order becomes the stream's. */
 #pragma once
 
-#include "formats/reader.h"
-
-/* A frame's axes and `time`. */
-#define GST_CUFFT_MAX_FILE_DIMS (GST_CUFFT_MAX_RANK + 1)
+#include "formats/reorder.h"
 
 typedef struct {
   guint rank;
@@ -27,20 +24,10 @@ gboolean gst_cufft_array_name (GstCufftArrayShape *shape, const gchar *axes, GEr
 /* The stream that a named array is. */
 GstCufftInfo *gst_cufft_array_describe (GstCufftArrayShape *shape, GstCufftFormat format, GError **error);
 
-/* Items that lie `strides` bytes apart along each axis. */
-typedef struct {
-  guint rank;
-  gsize sizes[GST_CUFFT_MAX_FILE_DIMS], strides[GST_CUFFT_MAX_FILE_DIMS];
-  gsize item_bytes;
-} GstCufftArrayView;
-
 /* A dense block that has `sizes` along the dims of a described shape, seen in the stream's order. TRUE if
  * that is the order it has. */
 gboolean gst_cufft_array_view (GstCufftArrayView *view, const GstCufftArrayShape *shape, const gsize *sizes,
                                GstCufftFormat format, gboolean is_fortran);
-
-/* Copies a view into a dense C-order array, on all cores. */
-void gst_cufft_array_gather (guint8 *to, const guint8 *from, const GstCufftArrayView *view);
 
 /* Where `time` is not a file's slowest axis, each read visits the whole file; so reads are few and large. */
 #define GST_CUFFT_SCATTERED_READ_BYTES ((gsize) 32 << 20)

@@ -16,6 +16,7 @@ formats_sources = files(
   'print.c',
   'raw.c',
   'reader.c',
+  'reorder.c',
   'samples.c',
   'sigmf-archive.c',
   'sigmf-writer.c',

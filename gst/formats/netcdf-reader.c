@@ -206,7 +206,7 @@ decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
       return FALSE;
   }
   if (stored)
-    gst_cufft_array_gather (to, stored, &view);
+    gst_cufft_reorder_copy (to, stored, &view);
   /* The library reads what a classic file has lost as zeros. */
   return gst_cufft_reader_check_size (reader, reader->size_bytes, error);
 }

@@ -309,7 +309,7 @@ netcdf_write (GstCufftWriter *writer, const GstCufftFrames *frames, GError **err
   for (guint v = 0; v < set->n_variables && !status; v++) {
     const guint8 *data = frames->data + v * part_bytes;
     if (dense)
-      gst_cufft_array_gather (dense, data, &view);
+      gst_cufft_reorder_copy (dense, data, &view);
     status = nc_put_vara (set->file, set->first_id + (gint) v, start, count, dense ? dense : data);
   }
   return gst_cufft_netcdf_check (status ? status : nc_sync (set->file), writer->location, error);

@@ -224,21 +224,3 @@ gst_cufft_reader_read (const GstCufftReader *reader, guint64 first, gsize n_fram
   g_prefix_error (error, "%s: ", reader->path);
   return FALSE;
 }
-
-GstMemory *
-gst_cufft_reader_map (const GstCufftReader *reader, guint64 first, gsize n_frames, GError **error)
-{
-  guint64 offset_bytes = frame_offset (reader, first);
-  gsize size_bytes = n_frames * reader->frame_bytes;
-  GMappedFile *file = g_mapped_file_new_from_fd (reader->fd, FALSE, error);
-
-  if (file && g_mapped_file_get_length (file) >= offset_bytes + size_bytes)
-    return gst_memory_new_wrapped (GST_MEMORY_FLAG_READONLY, g_mapped_file_get_contents (file) + offset_bytes,
-                                   size_bytes, 0, size_bytes, file, (GDestroyNotify) g_mapped_file_unref);
-  if (file) {
-    g_mapped_file_unref (file);
-    refuse_short (offset_bytes + size_bytes, error);
-  }
-  g_prefix_error (error, "%s: ", reader->path);
-  return NULL;
-}

@@ -57,9 +57,6 @@ guint64 gst_cufft_reader_end (const GstCufftReader *reader);
 gboolean gst_cufft_reader_read (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
                                 gboolean in_parallel, GError **error);
 
-/* Frames of one run as a read-only mapping, which may outlive the reader. Only with no `decode`. */
-GstMemory *gst_cufft_reader_map (const GstCufftReader *reader, guint64 first, gsize n_frames, GError **error);
-
 /* For the formats. A format's `open` finds `path` set, and fills in the rest but for `frame_bytes`. */
 
 typedef gboolean GstCufftOpenFunc (GstCufftReader *reader, const GstCufftReadOptions *options,
@@ -74,7 +71,7 @@ gboolean gst_cufft_reader_attach (GstCufftReader *reader, const gchar *path, GEr
 gboolean gst_cufft_reader_fetch (const GstCufftReader *reader, guint64 offset_bytes, gsize size_bytes,
                                  gpointer to, gboolean in_parallel, GError **error);
 
-/* Fails if the file has shrunk below `end_bytes`, where touching a mapping would kill the process. */
+/* Fails if the file has shrunk below `end_bytes`. */
 gboolean gst_cufft_reader_check_size (const GstCufftReader *reader, guint64 end_bytes, GError **error);
 
 #define GST_CUFFT_TO_THE_END G_MAXUINT64

@@ -64,6 +64,21 @@ class Npy(FileCase):
         np.save("in.npy", array)
         self.same(self.read("in.npy axes=channel,time threads=3"), array.T)
 
+    def test_large_arrays_in_any_order(self):
+        """Larger than what is reordered at once, with sides that do not divide evenly."""
+        for shape, axes, order in [
+            ((1201, 1103), "y,x", (0, 1)),
+            ((3, 700001), "y,x", (0, 1)),
+            ((700001, 3), "y,x", (0, 1)),
+            ((5, 601, 403), "y,time,channel", (1, 2, 0)),
+            ((13, 11, 9, 1501), "z,y,x,time", (3, 0, 1, 2)),
+        ]:
+            for layout in "CF":
+                with self.subTest(shape=shape, layout=layout):
+                    values = np.arange(np.prod(shape), dtype="i4").reshape(shape)
+                    np.save("in.npy", np.asarray(values, order=layout))
+                    self.same(self.read(f"in.npy axes={axes}"), values.transpose(order))
+
     def test_default_names(self):
         for rank, names in enumerate(["time", "y,x", "time,y,x", "time,z,y,x"], 1):
             np.save("in.npy", noise((2,) * rank))

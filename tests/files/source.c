@@ -221,31 +221,32 @@ GST_START_TEST (reads_ahead_into_offered_memory)
 GST_END_TEST
 
 static GstPadProbeReturn
-read_last_byte (G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer log)
+truncate_and_read (G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer last)
 {
-  gsize size_bytes = gst_buffer_get_size (info->data);
-  guint8 last;
-
-  gst_buffer_extract (info->data, size_bytes - 1, &last, 1);
-  g_string_append_printf (log, "%zu%s:%u ", size_bytes,
-                          GST_MEMORY_IS_READONLY (gst_buffer_peek_memory (info->data, 0)) ? "ro" : "", last);
+  fail_unless (truncate ("in.npy", 100) == 0);
+  gst_buffer_extract (info->data, gst_buffer_get_size (info->data) - 1, last, 1);
   return GST_PAD_PROBE_OK;
 }
 
 /* The file is sparse, so it takes no space. */
-GST_START_TEST (huge_frames_are_mapped)
+GST_START_TEST (huge_frame_outlives_its_file)
 {
   static const gchar header[] =
-      "\x93NUMPY\1\0\x46\0{'descr': '|u1', 'fortran_order': False, 'shape': (2, 3, 1073741824)}\n";
-  g_autoptr (GString) log = g_string_new (NULL);
+      "\x93NUMPY\1\0\x46\0{'descr': '|u1', 'fortran_order': False, 'shape': (2, 1, 1073741824)}\n";
   gint fd = open ("in.npy", O_WRONLY | O_CREAT, 0600);
+  guint8 last = 0;
 
-  fail_unless (pwrite (fd, header, 80, 0) == 80 && pwrite (fd, "\7", 1, 79 + (3LL << 30)) == 1 &&
-               pwrite (fd, "\11", 1, 79 + (6LL << 30)) == 1 && close (fd) == 0);
+  fail_unless (pwrite (fd, header, 80, 0) == 80 && pwrite (fd, "\7", 1, 79 + (1LL << 30)) == 1 &&
+               ftruncate (fd, 80 + (2LL << 30)) == 0 && close (fd) == 0);
   g_autoptr (Run) run = run_new ("cufftfilesrc name=source location=in.npy ! fakesink");
-  probe (run, GST_PAD_PROBE_TYPE_BUFFER, read_last_byte, log);
-  run_expect_success (run);
-  fail_unless_equals_string (log->str, "3221225472ro:7 3221225472ro:9 ");
+  g_autoptr (Run) crowded = run_new ("cufftfilesrc location=in.npy ! cufftchunk scratch=absent ! fakesink");
+
+  g_setenv ("GST_CUFFT_HOST_MEMORY", "1G", TRUE);
+  run_expect_error (crowded, "scratch folder absent");
+  g_unsetenv ("GST_CUFFT_HOST_MEMORY");
+  probe (run, GST_PAD_PROBE_TYPE_BUFFER, truncate_and_read, &last);
+  run_expect_error (run, "in.npy|cut short");
+  fail_unless_equals_int (last, 7);
 }
 GST_END_TEST
 
@@ -294,7 +295,7 @@ main (int argc, char **argv)
   suite_add (buffers_hold_whole_stamped_frames, SUITE_ONCE);
   suite_add (retune_gives_caps_and_gap_gives_discont, SUITE_ONCE);
   suite_add (reads_ahead_into_offered_memory, SUITE_ONCE);
-  suite_add (huge_frames_are_mapped, SUITE_ONCE);
+  suite_add (huge_frame_outlives_its_file, SUITE_ONCE);
   suite_add (input_that_shrinks, SUITE_ONCE);
   for (guint i = 0; i < G_N_ELEMENTS (seeks); i++)
     suite_add_row (seeks[i].name, seek, (gint) i, SUITE_ONCE);
