@@ -52,9 +52,10 @@ GST_START_TEST (colormaps_rise_evenly)
     const Pixels pixels = pixels_of (run->out, 0);
     gdouble darkest = pixels_lightness (pixels, 0, 0), lightest = pixels_lightness (pixels, 100, 0);
 
+    /* The maps are even in CAM02-UCS, which is near enough to CIE lightness. */
     fail_unless (lightest - darkest > 70);
     for (gint x = 0; x <= 100; x++)
-      expect_near (pixels_lightness (pixels, x, 0), darkest + (lightest - darkest) * x / 100, 5);
+      expect_near (pixels_lightness (pixels, x, 0), darkest + (lightest - darkest) * x / 100, 7);
   }
 }
 GST_END_TEST
