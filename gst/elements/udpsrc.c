@@ -39,6 +39,7 @@ typedef struct {
   guint64 offset;      /* in bytes, lost ones included */
   GstCufftUnit unit;
   gboolean has_asked; /* for the unit */
+  gboolean has_greeted;
   GstCufftReceiverCounts reported;
   gint64 next_report_us, pause_us;
 } GstCufftUdpSrc;
@@ -220,8 +221,13 @@ static GstFlowReturn
 create (GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, G_GNUC_UNUSED guint size, GstBuffer **result)
 {
   GstCufftUdpSrc *self = (GstCufftUdpSrc *) base;
-  GstFlowReturn flow = self->piece.buffer ? GST_FLOW_OK : take_piece (self);
 
+  /* By now downstream has made its kernels and plans. */
+  if (!self->has_greeted)
+    post (self, gst_structure_new ("cufft-listening", "port", G_TYPE_UINT,
+                                   (guint) gst_cufft_receiver_port (self->receiver), NULL));
+  self->has_greeted = TRUE;
+  GstFlowReturn flow = self->piece.buffer ? GST_FLOW_OK : take_piece (self);
   if (flow != GST_FLOW_OK)
     return flow;
   gsize fill_bytes = MIN (self->piece.n_lost_bytes, FILL_BYTES);
@@ -341,7 +347,7 @@ open_port (GstCufftUdpSrc *self, const Settings *settings, GError **error)
     return FALSE;
 
   self->offset = 0;
-  self->has_asked = FALSE;
+  self->has_asked = self->has_greeted = FALSE;
   self->reported = (GstCufftReceiverCounts){ 0 };
   self->next_report_us = 0;
   self->pause_us = FIRST_PAUSE_US;
@@ -350,8 +356,6 @@ open_port (GstCufftUdpSrc *self, const Settings *settings, GError **error)
   self->receiver = receiver;
   self->latency = (GstClockTime) (GST_CUFFT_RECEIVER_BATCH_US + wait_us) * GST_USECOND;
   GST_OBJECT_UNLOCK (self);
-  post (self, gst_structure_new ("cufft-listening", "port", G_TYPE_UINT,
-                                 (guint) gst_cufft_receiver_port (receiver), NULL));
   return TRUE;
 }
 

@@ -124,10 +124,10 @@ gst_cufft_pieces_add (GstCufftPieces *self, const guint8 *payload, gsize size_by
   self->n_bytes += size_bytes;
 }
 
-gint64
-gst_cufft_pieces_open_since (const GstCufftPieces *self)
+gboolean
+gst_cufft_pieces_is_open (const GstCufftPieces *self)
 {
-  return self->n_bytes ? self->open.arrival_us : G_MAXINT64;
+  return self->n_bytes > 0;
 }
 
 gboolean

@@ -31,8 +31,8 @@ void gst_cufft_pieces_add (GstCufftPieces *pieces, const guint8 *payload, gsize 
  */
 GstCufftPiece *gst_cufft_pieces_close (GstCufftPieces *pieces);
 
-/* When the open piece got its first packet; G_MAXINT64 if it has none. */
-gint64 gst_cufft_pieces_open_since (const GstCufftPieces *pieces);
+/* Whether the open piece holds anything. */
+gboolean gst_cufft_pieces_is_open (const GstCufftPieces *pieces);
 
 /* Blocks while the queue is full, up to the monotonic time `until_us`. FALSE if it still is. */
 gboolean gst_cufft_pieces_wait_for_room (GstCufftPieces *pieces, gint64 until_us);

@@ -39,6 +39,7 @@ struct _GstCufftReceiver {
   guint64 n_unreported;    /* of those, since the last data packet */
   guint64 n_passed;        /* delivered or lost */
   gint64 last_us;          /* of the last datagram; 0 before the first */
+  gint64 closed_us;
   gint n_known_switches;
   Slot slots[BATCH];
   struct mmsghdr messages[BATCH];
@@ -206,6 +207,18 @@ publish_counts (GstCufftReceiver *self)
   g_mutex_unlock (&self->lock);
 }
 
+/* A packet after a pause goes on at once, and a fast stream wakes the next thread only so often. Returns
+ * whether payloads are left waiting. */
+static gboolean
+close_when_due (GstCufftReceiver *self, gint64 now_us)
+{
+  if (gst_cufft_pieces_is_open (self->pieces) && now_us - self->closed_us >= GST_CUFFT_RECEIVER_BATCH_US) {
+    gst_cufft_pieces_close (self->pieces);
+    self->closed_us = now_us;
+  }
+  return gst_cufft_pieces_is_open (self->pieces);
+}
+
 /* With the socket empty: passes on all that need not wait, and sleeps. FALSE once the silence is too long. */
 static gboolean
 wait_for_datagram (GstCufftReceiver *self, gint64 now_us)
@@ -215,9 +228,11 @@ wait_for_datagram (GstCufftReceiver *self, gint64 now_us)
   gint64 until_us = gst_cufft_sequence_expire (self->sequence, now_us);
 
   publish_counts (self);
-  gst_cufft_pieces_close (self->pieces);
+  gboolean is_holding = close_when_due (self, now_us);
   until_us = MIN (until_us, end_us);
-  if (now_us < until_us && !has_enough (self))
+  if (is_holding)
+    g_usleep (NAP_US);
+  else if (now_us < until_us && !has_enough (self))
     g_socket_condition_timed_wait (
         self->socket, G_IO_IN, until_us == G_MAXINT64 ? -1 : MIN (until_us - now_us, G_TIME_SPAN_HOUR) + 999,
         self->stop, NULL);
@@ -251,8 +266,7 @@ receive_once (GstCufftReceiver *self, GError **error)
   if (is_drained)
     gst_cufft_sequence_expire (self->sequence, before_us);
   publish_counts (self);
-  if (self->last_us - GST_CUFFT_RECEIVER_BATCH_US >= gst_cufft_pieces_open_since (self->pieces))
-    gst_cufft_pieces_close (self->pieces);
+  close_when_due (self, self->last_us);
   if (is_drained)
     g_usleep (NAP_US);
   return TRUE;
