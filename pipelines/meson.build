@@ -5,3 +5,4 @@ executable('gst-cufft-peer-fftw', 'bench/peer_fftw.c',
 executable('gst-cufft-feeder', 'bench/feeder.c', dependencies: [api_dep, dependency('gstreamer-app-1.0')])
 
 subdir('examples')
+executable('gst-cufft-packets', 'bench/packets.c', dependencies: [gst_dep, dependency('gio-2.0')])

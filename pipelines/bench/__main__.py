@@ -11,6 +11,7 @@ from pathlib import Path
 import accuracy
 import app_rows
 import host_rows
+import network_rows
 import peers
 import sweep
 from resident_rows import on_cpu, on_gpu
@@ -40,9 +41,11 @@ GROUPS: dict[str, dict[str, Row]] = {
         "cpu-drift": host_rows.cpu_drift,
         **{f"cpu-{workload.name}": partial(on_cpu, workload) for workload in MAIN if workload.name != "psd"},
     },
+    "network": {"udp": partial(network_rows.udp, 1024), "udp-jumbo": partial(network_rows.udp, 8192)},
 }
 GPU_ROWS = GROUPS["resident"] | GROUPS["batches"] | GROUPS["host"]
-CHOICES = {name: {name: row} for name, row in (GPU_ROWS | GROUPS["cpu"]).items()} | GROUPS | {"gpu": GPU_ROWS}
+CHOICES = {name: {name: row} for rows in GROUPS.values() for name, row in rows.items()}
+CHOICES |= GROUPS | {"gpu": GPU_ROWS}
 # Each prints a table of its own, and tells whether all of it ran and was right.
 SURVEYS: dict[str, Callable[[Runner, argparse.Namespace], bool]] = {
     "sweep": lambda runner, options: sweep.at_random(runner, options.seed, options.cases, options.only),

@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 from peers import Figures
 
 # How many of each unit a figure in samples, bytes or seconds makes.
-UNITS = {"GS/s": 1e-9, "MS/s": 1e-6, "GB/s": 1e-9, "s": 1, "ms": 1e3, "us": 1e6, "MiB": 2**-20}
+UNITS = {
+    "GS/s": 1e-9,
+    "MS/s": 1e-6,
+    "GB/s": 1e-9,
+    "kpkt/s": 1e-3,
+    "s": 1,
+    "ms": 1e3,
+    "us": 1e6,
+    "MiB": 2**-20,
+}
 LAYOUT = "{:<14} {:>12}  {:<27} {:>6} {:>12} {:>12} {:>6}  {}"
 HEADER = LAYOUT.format("row", "ours", "best peer", "ratio", "Must", "Goal", "limit", "check")
 
