@@ -1,11 +1,14 @@
 /* The base class: an element's share of a sharded job; see survey.h. */
 #include "elements/element-private.h"
 
-/* In proportion `times` / `over`, rounded up. */
+/* In proportion `times` / `over`, rounded up. A selection with no end gives indices that would overflow. */
 static guint64
 scale (guint64 index, guint64 times, guint64 over)
 {
-  return index >= GST_CUFFT_OPEN_END ? index : (index + over - 1) / over * times;
+  guint64 n_whole = (index + over - 1) / over;
+
+  return index >= GST_CUFFT_OPEN_END || n_whole > GST_CUFFT_OPEN_END / times ? GST_CUFFT_OPEN_END
+                                                                             : n_whole * times;
 }
 
 static GstCufftSpan

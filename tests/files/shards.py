@@ -11,11 +11,12 @@ from launch import FileCase, cut, noise
 from scipy import ndimage, signal
 
 SPECTRA = "cufftchunk rate=1e6 size=256 hop=96 ! cufft window=hann ! cufftpower"
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo -n 3"
 LAUNCHERS = ("SLURM_", "OMPI_COMM_", "PMI_")
 
 
-def pipeline(source, through, target, shard=""):
-    return f"cufftfilesrc location={source} {shard and 'shard=' + shard} ! {through} ! cufftfilesink location={target}"
+def pipeline(source, through, target, shard):
+    return f"cufftfilesrc location={source} shard={shard} ! {through} ! cufftfilesink location={target}"
 
 
 def load(path):
@@ -91,7 +92,7 @@ class Mpi(ShardCase):
         if not shutil.which("mpirun"):
             self.skipTest("there is no mpirun")
         self.succeed(
-            *"mpirun --allow-run-as-root --oversubscribe --bind-to none --mca oob_tcp_if_include lo -n 3".split(),
+            *MPIRUN.split(),
             "gst-launch-1.0",
             *pipeline(source, through, "part-%d.nc", "auto").split(),
         )
@@ -125,7 +126,9 @@ class Jobs(ShardCase):
 
     def test_raw_bytes_with_a_header(self):
         Path("in.bin").write_bytes(b"7 bytes" + noise((9001, 3), "i2").tobytes())
-        self.split("cufftchunk format=s16 channels=3 skip=7 rate=8000 size=50 hop=20 edge=pad ! cufft", "in.bin")
+        self.split(
+            "cufftchunk format=s16 channels=3 skip=7 rate=8000 size=50 hop=20 edge=pad ! cufft", "in.bin"
+        )
 
     def test_filters(self):
         np.save("taps.npy", noise(300, "f8"))
@@ -139,10 +142,13 @@ class Jobs(ShardCase):
     def test_selections_along_time(self):
         self.split(f"{SPECTRA} ! cufftselect isel=time=100:350:7 ! cufftpower scale=magnitude average=4")
         self.split(f"{SPECTRA} ! cufftselect isel=time=200", kind="npy")
+        Path("in.bin").symlink_to("in.cf32")
+        self.split("cufftchunk format=cf32 ! cufftselect isel=time=66::2 ! cufftchunk size=128", "in.bin")
 
     def test_shifts(self):
         save_movie()
         self.split("cufftalign reference=previous", "movie.npy")
+        self.split("cufftchunk rate=2.5e9 ! cufftchannelize channels=16 ! cufftalign output=correlation")
         self.split("cufftpower scale=magnitude average=2 ! queue ! cufftalign output=frames", "movie.npy")
 
     def test_more_parts_than_frames(self):
@@ -158,7 +164,9 @@ class Jobs(ShardCase):
         self.close(load("merged.csv")[1], 10 * np.log10(density))
 
     def test_each_branch_of_a_tee_has_its_own_parts(self):
-        branch = f"tee name=t ! queue ! {SPECTRA} average=-1 ! cufftfilesink location=mean-%02d.npy t. ! queue"
+        branch = (
+            f"tee name=t ! queue ! {SPECTRA} average=-1 ! cufftfilesink location=mean-%02d.npy t. ! queue"
+        )
         for k in range(3):
             self.run_parts("in.cf32", f"{branch} ! cufftfilter decimate=4", "part-%d.npy", 3, [k])
         self.expect_whole("in.cf32", "cufftfilter decimate=4", "npy")
@@ -168,7 +176,10 @@ class Jobs(ShardCase):
     def test_every_format_merges_to_the_same_bytes(self):
         np.save("in.npy", noise((11, 3, 4), "u1"))
         noise(2000, "i1").tofile("in.cs8")
-        for source, kind in [*(("in.npy", k) for k in ("npy", "mrc", "csv", "jsonl", "raw")), ("in.cs8", "sigmf-data")]:
+        for source, kind in [
+            *(("in.npy", k) for k in ("npy", "mrc", "csv", "jsonl", "raw")),
+            ("in.cs8", "sigmf-data"),
+        ]:
             with self.subTest(kind):
                 self.run_parts(source, "cufftchunk", f"part-%d.{kind}", 3)
                 self.succeed("gst-cufft-merge", f"part-%d.{kind}", f"merged.{kind}")
@@ -181,8 +192,15 @@ class Ranks(ShardCase):
         array = {"SLURM_ARRAY_TASK_MIN": "1", "SLURM_ARRAY_TASK_COUNT": "3", "SLURM_ARRAY_TASK_ID": "3"}
         tasks = {"SLURM_PROCID": "1", "SLURM_NTASKS": "2", "SLURM_LOCALID": "1"}
         mpi = {"OMPI_COMM_WORLD_RANK": "3", "OMPI_COMM_WORLD_SIZE": "4"}
-        for variables, part, count in [(array, 2, 3), (tasks, 1, 2), (array | tasks, 5, 6), (tasks | mpi, 3, 4)]:
-            self.succeed("gst-launch-1.0", *pipeline("in.cf32", SPECTRA, "%d.npy", "auto").split(), **variables)
+        for variables, part, count in [
+            (array, 2, 3),
+            (tasks, 1, 2),
+            (array | tasks, 5, 6),
+            (tasks | mpi, 3, 4),
+        ]:
+            self.succeed(
+                "gst-launch-1.0", *pipeline("in.cf32", SPECTRA, "%d.npy", "auto").split(), **variables
+            )
             self.assertIn(f"parts={count}\n", Path(f"{part}.npy.shard").read_text())
 
 
@@ -192,8 +210,20 @@ class Refusals(ShardCase):
         for source, shard, through, target, words in [
             ("in.cf32", "1/3", "cufftchunk size=-1 ! cufft", "%d.npy", "cufftchunk0: size=-1"),
             ("in.cf32", "0/3", f"{SPECTRA} average=4 mode=exponential", "%d.npy", "mode=exponential"),
-            ("in.cf32", "0/3", f"{SPECTRA} average=-1 ! cufftconvert format=u8", "%d.npy", "follows average=-1"),
-            ("in.cf32", "0/3", "( tee name=t ! queue ! filesink location=x t. ! queue )", "%d.npy", "filesink0"),
+            (
+                "in.cf32",
+                "0/3",
+                f"{SPECTRA} average=-1 ! cufftconvert format=u8",
+                "%d.npy",
+                "follows average=-1",
+            ),
+            (
+                "in.cf32",
+                "0/3",
+                "( tee name=t ! queue ! filesink location=x t. ! queue )",
+                "%d.npy",
+                "filesink0",
+            ),
             ("image.npy", "0/3", "cufft", "%d.npy", "one array"),
             ("in.cf32", "0/3", SPECTRA, "out.npy", "put one %d"),
             ("in.cf32", "3/3", SPECTRA, "%d.npy", "from 0 to 2"),
@@ -201,7 +231,9 @@ class Refusals(ShardCase):
             ("in.cf32", "auto", SPECTRA, "%d.npy", "not started by srun"),
         ]:
             with self.subTest(words):
-                status, said = self.run_command("gst-launch-1.0", *pipeline(source, through, target, shard).split())
+                status, said = self.run_command(
+                    "gst-launch-1.0", *pipeline(source, through, target, shard).split()
+                )
                 self.assertGreater(status, 0, said)
                 self.assertEqual(said.count("ERROR: from element"), 1, said)
                 self.assertIn(words, said)
@@ -228,7 +260,12 @@ class Refusals(ShardCase):
 
     def test_a_part_that_stops_early_is_missing(self):
         self.run_parts("in.cf32", SPECTRA, "part-%d.npy", 2)
-        stopped = pipeline("in.cf32 blocksize=8000 num-buffers=1", "identity drop-allocation=true ! " + SPECTRA, "part-%d.npy", "1/2")
+        stopped = pipeline(
+            "in.cf32 blocksize=8000 num-buffers=1",
+            "identity drop-allocation=true ! " + SPECTRA,
+            "part-%d.npy",
+            "1/2",
+        )
         status, said = self.run_command("gst-launch-1.0", *stopped.split())
         self.assertGreater(status, 0, said)
         self.refuse_merge("shard=1/2: part-1.npy is missing or unfinished")

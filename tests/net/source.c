@@ -7,6 +7,7 @@
 #define BARE_SOURCE "cufftudpsrc name=udp port=0"
 /* No test depends on how soon a packet comes. */
 #define SOURCE BARE_SOURCE " reorder=8 reorder-time=50000"
+#define CHUNK "cufftchunk backlog=-1"
 #define PACKET_SAMPLES ((gsize) 256)
 /* These fit the smallest socket buffer that Linux has by default. */
 #define MOST_IN_FLIGHT 32
@@ -142,22 +143,25 @@ send_with_hole (Sender *sender)
 
 GST_START_TEST (no_frame_spans_a_hole)
 {
-  g_auto (Sender) sender = sender_start (run_new (
-      SOURCE
-      " sequence=u32be num-packets=100 ! queue ! cufftchunk format=f32 rate=1e6 size=1000 ! " RUN_OUT));
+  g_auto (Sender) sender = sender_start (run_new (SOURCE " sequence=u32be num-packets=100 ! queue ! " CHUNK
+                                                         " format=f32 rate=1e6 size=1000 ! " RUN_OUT));
   const RunTap *out = sender.run->out;
 
   send_with_hole (&sender);
   const gfloat *values = checks_floats (out, (10 + 13) * (gsize) 1000);
   for (gsize i = 0; i < 23000; i++)
     expect_near (values[i], i < 10000 ? i + 1 : i - 10000 + 12001, 0);
+  GstClockTime origin = GST_BUFFER_PTS (out->buffers->pdata[0]);
+  for (gsize b = 0, at = 0; b < out->buffers->len; at += g_array_index (out->sizes, gsize, b++) / 4)
+    expect_near (GST_BUFFER_PTS (out->buffers->pdata[b]) - origin, (values[at] - 1) * 1e3, 1);
+  ck_assert_uint_eq (checks_stat (sender.run, "frames-lost"), 2);
 }
 GST_END_TEST
 
 GST_START_TEST (zeros_fill_a_hole)
 {
   g_auto (Sender) sender = sender_start (
-      run_new (SOURCE " sequence=u32be num-packets=100 on-loss=zero ! cufftchunk format=f32 ! " RUN_OUT));
+      run_new (SOURCE " sequence=u32be num-packets=100 on-loss=zero ! " CHUNK " format=f32 ! " RUN_OUT));
 
   send_with_hole (&sender);
   const gfloat *values = checks_floats (sender.run->out, 25600);
@@ -169,7 +173,7 @@ GST_END_TEST
 GST_START_TEST (unsigned_zeros_are_half_scale)
 {
   g_auto (Sender) sender =
-      sender_start (run_new (BARE_SOURCE " sequence=u32be num-packets=3 on-loss=zero reorder=0 ! cufftchunk "
+      sender_start (run_new (BARE_SOURCE " sequence=u32be num-packets=3 on-loss=zero reorder=0 ! " CHUNK " "
                                          "format=u16be ! cufftconvert format=f32 ! " RUN_OUT));
 
   send_numbered (&sender, 0, "\xc0\0\xc0\0", 4);
@@ -185,7 +189,7 @@ GST_START_TEST (a_tone_keeps_its_level_with_5_percent_lost)
 {
   enum { N_PACKETS = 2000 };
   g_auto (Sender) sender = sender_start (
-      run_new (SOURCE " sequence=u32be num-packets=%d ! cufftchunk format=cf32 rate=1e6 size=1024 ! cufft "
+      run_new (SOURCE " sequence=u32be num-packets=%d ! " CHUNK " format=cf32 rate=1e6 size=1024 ! cufft "
                       "window=hann ! cufftpower average=-1 db=true ! " RUN_OUT,
                N_PACKETS));
   g_autofree gfloat *tone = checks_tone (N_PACKETS * PACKET_SAMPLES, 101.0 / 1024);
@@ -205,6 +209,25 @@ GST_START_TEST (a_tone_keeps_its_level_with_5_percent_lost)
   expect_near (n_dropped, 100, 20);
   ck_assert_uint_eq (get_count (&sender, "packets-lost"), n_dropped);
   ck_assert_uint_eq (n_reported, n_dropped * PACKET_SAMPLES);
+}
+GST_END_TEST
+
+GST_START_TEST (large_rates_give_exact_frequencies)
+{
+  const gdouble rates[] = { 2.5e9, 6103515.625 };
+  g_autofree gfloat *tone = checks_tone (4 * PACKET_SAMPLES, 101.0 / 1024);
+
+  for (guint r = 0; r < G_N_ELEMENTS (rates); r++) {
+    g_auto (Sender) sender =
+        sender_start (run_new (BARE_SOURCE " sequence=u32be num-packets=4 ! " CHUNK
+                                           " format=cf32 rate=%.3f size=1024 ! cufft ! cufftpower ! " RUN_OUT,
+                               rates[r]));
+    for (guint p = 0; p < 4; p++)
+      send_numbered (&sender, p, tone + 2 * PACKET_SAMPLES * p, 2 * PACKET_SAMPLES * sizeof *tone);
+    run_expect_success (sender.run);
+    gsize peak = checks_argmax (checks_floats (sender.run->out, 1024), 1024);
+    expect_near (checks_coord (sender.run->out, 0, peak), 101 * rates[r] / 1024, 0);
+  }
 }
 GST_END_TEST
 
@@ -244,7 +267,7 @@ GST_END_TEST
 GST_START_TEST (a_restarted_sender_is_a_break)
 {
   g_auto (Sender) sender = sender_start (
-      run_new (SOURCE " sequence=u32be num-packets=40 ! cufftchunk format=f32 size=1000 ! " RUN_OUT));
+      run_new (SOURCE " sequence=u32be num-packets=40 ! " CHUNK " format=f32 size=1000 ! " RUN_OUT));
 
   send_ramp (&sender, 1000, 1020);
   send_ramp (&sender, 0, 20);
@@ -274,9 +297,9 @@ GST_END_TEST
 
 GST_START_TEST (vita49_gives_one_stream_and_counts_a_long_hole)
 {
-  g_auto (Sender) sender = sender_start (run_new (
-      SOURCE
-      " sequence=vita49 stream-id=7 num-packets=100 on-loss=zero ! cufftchunk format=u32be ! " RUN_OUT));
+  g_auto (Sender) sender =
+      sender_start (run_new (SOURCE " sequence=vita49 stream-id=7 num-packets=100 on-loss=zero ! " CHUNK
+                                    " format=u32be ! " RUN_OUT));
 
   for (guint p = 0; p < 100; p = p == 19 ? 52 : p + 1) {
     /* The header, with a stream identifier and a count of samples; two samples; the trailer. */
@@ -395,6 +418,7 @@ main (int argc, char **argv)
   suite_add (zeros_fill_a_hole, SUITE_EACH_DEVICE);
   suite_add (unsigned_zeros_are_half_scale, SUITE_ONCE);
   suite_add (a_tone_keeps_its_level_with_5_percent_lost, SUITE_EACH_DEVICE);
+  suite_add (large_rates_give_exact_frequencies, SUITE_ONCE);
   suite_add (shuffled_and_repeated_packets_come_out_in_order, SUITE_ONCE);
   suite_add (packets_of_any_size_are_joined, SUITE_ONCE);
   suite_add (a_restarted_sender_is_a_break, SUITE_ONCE);
