@@ -169,7 +169,8 @@ gst_cufft_events_query (GstCufftElement *self, GstQuery *query)
 {
   GstCufftRow *row;
 
-  if (gst_cufft_share_answer (self, query))
+  /* Unlike a buffer, a query still comes to an element that has stopped. */
+  if (!self->outlet || gst_cufft_share_answer (self, query))
     return FALSE;
   if (gst_cufft_link_parse_prepare (query, &row)) {
     gst_cufft_setup_prepare (self, row);
