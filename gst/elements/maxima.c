@@ -25,17 +25,19 @@ struct _GstCufftMaxima {
   gsize n_values, count, distance;
   gdouble threshold;
   gboolean is_double;
-  gsize n_enough; /* so many of the highest candidates hold `count` peaks, whichever lie too close */
-  GArray *candidates;
+  Candidate *heap; /* the samples that beat their two neighbours in memory, the highest at its root */
+  guint8 *is_near; /* for each sample, whether it is too close to a peak; NULL if peaks cannot be */
   const guint8 *values;
 };
 
 GstCufftMaxima *
-gst_cufft_maxima_new (const GstCufftInfo *info, gsize count, gdouble threshold, gsize distance)
+gst_cufft_maxima_new (const GstCufftInfo *info, gsize count, gdouble threshold, gsize distance,
+                      GError **error)
 {
-  GstCufftMaxima *maxima = g_new0 (GstCufftMaxima, 1);
+  GstCufftMaxima *maxima = g_new (GstCufftMaxima, 1);
   guint first = gst_cufft_info_first_axis (info);
-  gdouble n_enough = (gdouble) count;
+  /* Two local maxima are never neighbours. */
+  gboolean thins = count > 1 && distance > 2;
 
   *maxima = (GstCufftMaxima){ gst_cufft_info_ref (info),
                               info->rank - first,
@@ -43,8 +45,7 @@ gst_cufft_maxima_new (const GstCufftInfo *info, gsize count, gdouble threshold, 
                               .count = count,
                               .distance = distance,
                               .threshold = threshold,
-                              .is_double = info->format.type == GST_CUFFT_F64,
-                              .candidates = g_array_new (FALSE, FALSE, sizeof (Candidate)) };
+                              .is_double = info->format.type == GST_CUFFT_F64 };
   for (guint a = maxima->rank; a--;) {
     const GstCufftAxis *axis = &info->axes[first + a];
     const GstCufftSpectrum *spectrum = &axis->spectrum;
@@ -55,17 +56,24 @@ gst_cufft_maxima_new (const GstCufftInfo *info, gsize count, gdouble threshold, 
                                spectrum->partial && axis->size > 1,
                                gst_cufft_lobe_of (spectrum) };
     maxima->n_values *= axis->size;
-    n_enough *= count > 1 && distance > 2 ? (gdouble) MIN (2 * distance - 1, axis->size) : 1;
   }
-  maxima->n_enough = (gsize) fmin (n_enough, (gdouble) maxima->n_values);
-  return maxima;
+  gsize width = info->axes[info->rank - 1].size;
+  maxima->heap = g_try_new (Candidate, maxima->n_values / width * (width / 2 + 1) + 1);
+  maxima->is_near = thins ? g_try_malloc (maxima->n_values) : NULL;
+  if (maxima->heap && (maxima->is_near || !thins))
+    return maxima;
+  gst_cufft_fail (error, "no memory to search %zu values for peaks: select fewer with cufftselect",
+                  maxima->n_values);
+  gst_cufft_maxima_free (maxima);
+  return NULL;
 }
 
 void
 gst_cufft_maxima_free (GstCufftMaxima *maxima)
 {
   gst_cufft_info_unref (maxima->info);
-  g_array_unref (maxima->candidates);
+  g_free (maxima->heap);
+  g_free (maxima->is_near);
   g_free (maxima);
 }
 
@@ -141,62 +149,64 @@ is_peak (const GstCufftMaxima *maxima, Candidate peak)
   return stands_out;
 }
 
-static gint
-compare_candidates (gconstpointer a, gconstpointer b)
+/* Without a branch on the values, since noise would defeat its prediction. */
+static gsize
+gather_candidates (const GstCufftMaxima *maxima)
 {
-  const Candidate *first = a, *second = b;
-  return first->value != second->value ? (first->value < second->value ? 1 : -1)
-                                       : (first->at > second->at) - (first->at < second->at);
-}
+  const guint8 *values = maxima->values;
+  gboolean is_double = maxima->is_double;
+  gsize width = (gsize) maxima->lines[maxima->rank - 1].size, n_candidates = 0;
+  gdouble threshold = maxima->threshold;
+  Candidate *heap = maxima->heap;
 
-/* Leaves the highest local maxima in order. Once there are enough, one comparison passes over a sample. */
-static void
-gather_candidates (GstCufftMaxima *maxima)
-{
-  GArray *candidates = g_array_set_size (maxima->candidates, 0);
-  gdouble floor = nextafter (maxima->threshold, -INFINITY);
-
-  for (gsize at = 0, n = maxima->n_values; at < n; at++) {
-    const Candidate peak = { value_at (maxima, at), at };
-    if (G_LIKELY (!(peak.value > floor)) || !is_peak (maxima, peak))
-      continue;
-    g_array_append_val (candidates, peak);
-    if (candidates->len >= 2 * maxima->n_enough) {
-      g_array_sort (candidates, compare_candidates);
-      g_array_set_size (candidates, (guint) maxima->n_enough);
-      floor = g_array_index (candidates, Candidate, maxima->n_enough - 1).value;
+  for (gsize end = width; end <= maxima->n_values; end += width) {
+    gdouble before = NAN, value = gst_cufft_float_at (values, is_double, end - width);
+    for (gsize at = end - width; at < end; at++) {
+      gdouble behind = at + 1 < end ? gst_cufft_float_at (values, is_double, at + 1) : NAN;
+      heap[n_candidates] = (Candidate){ value, at };
+      n_candidates += (value >= threshold) & !(before >= value) & !(behind > value);
+      before = value;
+      value = behind;
     }
   }
-  g_array_sort (candidates, compare_candidates);
+  return n_candidates;
 }
 
 static gboolean
-are_close (const GstCufftMaxima *maxima, gsize a, gsize b)
+is_higher (Candidate a, Candidate b)
 {
-  for (const Line *line = maxima->lines; line < maxima->lines + maxima->rank; line++) {
-    gssize apart = ABS (position_of (line, a) - position_of (line, b));
-    if ((gsize) (line->wraps ? MIN (apart, line->size - apart) : apart) >= maxima->distance)
-      return FALSE;
-  }
-  return TRUE;
+  return (a.value > b.value) | ((a.value == b.value) & (a.at < b.at));
 }
 
-/* Moves the candidates that no higher peak is close to to the front, and returns how many. Two local maxima
- * are never neighbours. */
-static gsize
-thin_out (const GstCufftMaxima *maxima)
+static void
+sift_down (Candidate *heap, gsize n, gsize at)
 {
-  Candidate *candidates = (Candidate *) maxima->candidates->data;
-  gsize n_kept = 0;
+  const Candidate moved = heap[at];
 
-  for (gsize c = 0; c < maxima->candidates->len && n_kept < maxima->count; c++) {
-    gboolean is_clear = TRUE;
-    for (gsize k = 0; k < n_kept && is_clear && maxima->distance > 2; k++)
-      is_clear = !are_close (maxima, candidates[c].at, candidates[k].at);
-    if (is_clear)
-      candidates[n_kept++] = candidates[c];
+  for (gsize child; (child = 2 * at + 1) < n; at = child) {
+    child += child + 1 < n && is_higher (heap[child + 1], heap[child]);
+    if (!is_higher (heap[child], moved))
+      break;
+    heap[at] = heap[child];
   }
-  return n_kept;
+  heap[at] = moved;
+}
+
+/* Marks the box around `at`, along the axes from `a` on. */
+static void
+mark_near (const GstCufftMaxima *maxima, gsize at, guint a)
+{
+  if (a == maxima->rank) {
+    maxima->is_near[at] = TRUE;
+    return;
+  }
+  const Line *line = &maxima->lines[a];
+  gssize reach = MIN ((gssize) maxima->distance - 1, line->wraps ? line->size / 2 : line->size);
+  for (gssize steps = -reach; steps <= reach; steps++) {
+    gssize next = step_from (line, at, steps);
+    if (next >= 0)
+      mark_near (maxima, (gsize) next, a + 1);
+  }
 }
 
 static gdouble
@@ -239,13 +249,25 @@ compare_rows (gconstpointer a, gconstpointer b, gpointer maxima)
 gsize
 gst_cufft_maxima_find (GstCufftMaxima *maxima, const guint8 *values, gdouble *rows)
 {
-  gsize width = maxima->rank + 1;
+  gsize width = maxima->rank + 1, n_peaks = 0;
+  Candidate *heap = maxima->heap;
 
   maxima->values = values;
-  gather_candidates (maxima);
-  gsize n_peaks = thin_out (maxima);
-  for (gsize p = 0; p < n_peaks; p++)
-    refine (maxima, g_array_index (maxima->candidates, Candidate, p), rows + p * width);
+  gsize n_left = gather_candidates (maxima);
+  for (gsize at = n_left / 2; at--;)
+    sift_down (heap, n_left, at);
+  if (maxima->is_near)
+    memset (maxima->is_near, FALSE, maxima->n_values);
+  while (n_left && n_peaks < maxima->count) {
+    const Candidate highest = heap[0];
+    heap[0] = heap[--n_left];
+    sift_down (heap, n_left, 0);
+    if ((maxima->is_near && maxima->is_near[highest.at]) || !is_peak (maxima, highest))
+      continue;
+    refine (maxima, highest, rows + n_peaks++ * width);
+    if (maxima->is_near)
+      mark_near (maxima, highest.at, 0);
+  }
   qsort_r (rows, n_peaks, width * sizeof *rows, compare_rows, maxima);
   for (gsize i = n_peaks * width; i < maxima->count * width; i++)
     rows[i] = NAN;

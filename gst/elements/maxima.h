@@ -8,7 +8,7 @@ typedef struct _GstCufftMaxima GstCufftMaxima;
 
 /* A peak is at least `threshold`, and at least `distance` samples from any higher one along some axis. */
 GstCufftMaxima *gst_cufft_maxima_new (const GstCufftInfo *info, gsize count, gdouble threshold,
-                                      gsize distance);
+                                      gsize distance, GError **error);
 void gst_cufft_maxima_free (GstCufftMaxima *maxima);
 
 /* Fills `count` rows with a coordinate for each axis and then a value, the highest first and NaN where peaks

@@ -115,8 +115,8 @@ open_tail (gpointer data, GError **error)
   g_clear_pointer (&state->maxima, gst_cufft_maxima_free);
   state->maxima = gst_cufft_maxima_new (state->now.levels, (gsize) settings->count,
                                         settings->threshold.given ? settings->threshold.value : -INFINITY,
-                                        (gsize) settings->distance);
-  return gst_cufft_caps_new_for_peer (state->now.out, element->srcpad, error);
+                                        (gsize) settings->distance, error);
+  return state->maxima ? gst_cufft_caps_new_for_peer (state->now.out, element->srcpad, error) : NULL;
 }
 
 static void

@@ -236,13 +236,13 @@ describe (gconstpointer data, GstCufftStage *stage, GstCufftElement *element, GE
     return FALSE;
 
   add_time (settings, stage, state, setup);
-  gst_cufft_shrink_init (&setup->shrink, element->pool, stage->out, (gsize) sheet->first.width,
-                         is_image ? (gsize) sheet->first.height : 0);
+  if (!gst_cufft_shrink_init (&setup->shrink, element->pool, stage->out, (gsize) sheet->first.width,
+                              is_image ? (gsize) sheet->first.height : 0, error))
+    return FALSE;
   screen->info = gst_cufft_info_ref (stage->out);
   screen->n_across = setup->shrink.n_across;
   screen->n_down = setup->shrink.n_down;
-  return negotiate (element, setup->fps, setup, error) &&
-         (!setup->shrink.row || gst_cufft_row_prepare (setup->shrink.row, error));
+  return negotiate (element, setup->fps, setup, error);
 }
 
 /* A whole waterfall of known length gets about a row a pixel. Otherwise its rows double whenever they are two
@@ -347,7 +347,7 @@ static gboolean
 add_frame (GstCufftElement *element, GstMemory *frames, gsize f, guint64 index, GError **error)
 {
   Setup *now = &((State *) element->state)->now;
-  g_autoptr (GstMemory) memory = now->shrink.row
+  g_autoptr (GstMemory) memory = now->shrink.n_rows
                                      ? gst_cufft_shrink_run (&now->shrink, frames, f, element, error)
                                      : gst_memory_ref (frames);
   GstMapInfo map;
@@ -355,7 +355,8 @@ add_frame (GstCufftElement *element, GstMemory *frames, gsize f, guint64 index, 
   if (!memory || !gst_memory_map (memory, &map, GST_MAP_READ))
     return FALSE;
   gst_cufft_screen_add (&now->screen, index,
-                        map.data + (now->shrink.row ? 0 : f * gst_cufft_info_frame_bytes (now->screen.info)));
+                        map.data +
+                            (now->shrink.n_rows ? 0 : f * gst_cufft_info_frame_bytes (now->screen.info)));
   gst_memory_unmap (memory, &map);
   return TRUE;
 }

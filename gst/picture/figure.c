@@ -108,7 +108,8 @@ draw_trace (const Pen *pen, GstCufftRect rect, const gfloat *levels, guint32 col
   set_color (pen, color);
   cairo_set_line_width (pen->cairo, fmax (pen->em / 14, 1));
   cairo_set_line_cap (pen->cairo, CAIRO_LINE_CAP_ROUND);
-  cairo_set_line_join (pen->cairo, CAIRO_LINE_JOIN_ROUND);
+  cairo_set_line_join (pen->cairo, CAIRO_LINE_JOIN_BEVEL);
+  cairo_set_antialias (pen->cairo, CAIRO_ANTIALIAS_FAST);
   cairo_stroke (pen->cairo);
   cairo_restore (pen->cairo);
 }

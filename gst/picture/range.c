@@ -61,7 +61,8 @@ find_quantile (const GstCufftHistory *history, gdouble share, gfloat floor, gflo
       g_array_append_val (sample, level);
   }
   g_array_sort (sample, compare_levels);
-  return g_array_index (sample, gfloat, (gsize) (share * sample->len));
+  /* The lowest of many may be a DC bin whose mean was removed. */
+  return g_array_index (sample, gfloat, MAX ((gsize) (share * sample->len), sample->len > 16 ? 1 : 0));
 }
 
 GstCufftRange

@@ -120,7 +120,7 @@ choose_range (GstCufftScreen *screen)
   if (screen->fixed.low < screen->fixed.high)
     return screen->fixed;
   GstCufftRange wanted =
-      gst_cufft_range_fit (&screen->history, is_spectrum ? 0 : DARK_SHARE, !screen->is_plain);
+      gst_cufft_range_fit (&screen->history, is_spectrum ? DARK_SHARE / 10 : DARK_SHARE, !screen->is_plain);
   if (screen->holds)
     wanted.high = fmax (wanted.high, gst_cufft_range_fit (&screen->hold, 0, !screen->is_plain).high);
   /* A trace keeps clear of the top. */
