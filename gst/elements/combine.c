@@ -303,6 +303,9 @@ src_query (GstAggregator *aggregator, GstQuery *query)
 {
   g_autoptr (GstCufftPool) pool = ref_pool (GST_CUFFT_COMBINER (aggregator));
 
+  /* The base class passes seeks on, and yet says that it cannot seek. */
+  if (GST_QUERY_TYPE (query) == GST_QUERY_SEEKING)
+    return gst_pad_peer_query (GST_PAD (GST_CUFFT_COMBINER (aggregator)->sides[0].pad), query);
   return gst_cufft_link_answer_pool (query, pool) ||
          GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->src_query (aggregator, query);
 }

@@ -67,6 +67,18 @@ set_caps (GstBaseSink *base, GstCaps *caps)
   return TRUE;
 }
 
+/* Only frames that come with their index and time can lie off their grid. */
+static void
+follow_time (GstCufftWriter *writer, GstBuffer *buffer)
+{
+  if (writer->info && writer->info->rate > 0 && GST_BUFFER_PTS_IS_VALID (buffer) &&
+      GST_BUFFER_OFFSET_END_IS_VALID (buffer) &&
+      (GST_BUFFER_OFFSET_END (buffer) - GST_BUFFER_OFFSET (buffer)) *
+              gst_cufft_info_frame_bytes (writer->info) ==
+          gst_buffer_get_size (buffer))
+    gst_cufft_writer_set_time (writer, GST_BUFFER_OFFSET (buffer), GST_BUFFER_PTS (buffer));
+}
+
 static GstFlowReturn
 render (GstBaseSink *base, GstBuffer *buffer)
 {
@@ -85,6 +97,7 @@ render (GstBaseSink *base, GstBuffer *buffer)
       self->has_data = TRUE;
       g_free (upstream.unfinished);
     }
+    follow_time (self->writer, buffer);
     if (self->part)
       gst_cufft_part_sink_write (self->part, self->writer, map.data, map.size, GST_BUFFER_OFFSET (buffer),
                                  &error);

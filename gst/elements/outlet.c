@@ -339,16 +339,17 @@ send_selected (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCufftChunk 
 }
 
 /* After a seek, groups keep to the grid that they would have had without it; this returns the frames to leave
- * out for that. After any other discontinuity they start at once, and then only their times are exact. */
+ * out for that. After any other discontinuity they start at once, and then only their times are exact, as
+ * seen from the first group. So that one is always on the grid. */
 static gsize
-open_group (GstCufftOutlet *outlet, GstCufftMark mark)
+open_group (GstCufftOutlet *outlet, GstCufftPool *pool, GstCufftMark mark)
 {
   const GstCufftStage *stage = outlet->stage;
   guint64 group = (mark.first + (guint64) stage->group_frames - 1) / (guint64) stage->group_frames;
   gsize n_early = group * (guint64) stage->group_frames - mark.first;
 
   outlet->next = (GstCufftMark){ group, mark.origin };
-  if (outlet->was_moved)
+  if (outlet->was_moved || (!outlet->has_output && g_atomic_pointer_get (&pool->n_lost_frames)))
     return n_early;
   if (n_early)
     outlet->next.origin +=
@@ -376,7 +377,7 @@ gst_cufft_outlet_push (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCuf
   if (!stage->average)
     outlet->next = mark;
   else if (!outlet->previous && stage->out->has_time)
-    first = open_group (outlet, mark);
+    first = open_group (outlet, parent->pool, mark);
   if (first < chunk->n_frames) {
     outlet->was_moved = FALSE;
     flow = stage->frames.size ? send_selected (outlet, parent, chunk, mark)

@@ -75,8 +75,25 @@ gst_cufft_writer_set_info (GstCufftWriter *writer, const GstCufftInfo *info, GEr
       return FALSE;
   }
   g_clear_pointer (&writer->info, gst_cufft_info_unref);
-  writer->info = info ? gst_cufft_info_ref (info) : NULL;
+  writer->info = info ? gst_cufft_info_copy (info) : NULL;
+  writer->shift = 0;
   return TRUE;
+}
+
+void
+gst_cufft_writer_set_time (GstCufftWriter *writer, guint64 index, GstClockTime time)
+{
+  GstClockTime origin = time - gst_cufft_info_frame_time (writer->info, index);
+
+  if (!writer->has_origin)
+    writer->origin = origin;
+  writer->has_origin = TRUE;
+  GstClockTimeDiff change = GST_CLOCK_DIFF (writer->origin, origin) - writer->shift;
+  /* Timestamps are rounded, and coordinates are not. */
+  if (ABS (change) <= 2)
+    return;
+  writer->info->time.start += (gdouble) change / GST_SECOND;
+  writer->shift += change;
 }
 
 static gboolean

@@ -42,6 +42,9 @@ struct _GstCufftWriter {
   guint64 n_frames;       /* written so far */
   guint64 next;           /* the index after that of the last frame written */
   GByteArray *rest;       /* the start of a frame whose end has not come yet */
+  GstClockTime origin;    /* the time of frame 0 by the first timestamp, modulo 2^64, if `has_origin` */
+  gboolean has_origin;
+  GstClockTimeDiff shift; /* that has been added to the time coordinates in `info` */
   gpointer state;         /* the format's */
 };
 
@@ -52,6 +55,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftWriter, gst_cufft_writer_free)
 
 /* Describes the bytes to come. Once frames have been written, their format and shape cannot change. */
 gboolean gst_cufft_writer_set_info (GstCufftWriter *writer, const GstCufftInfo *info, GError **error);
+
+/* Says that frame `index` starts at `time`. Behind a discontinuity frames may lie between the places that
+ * their indices name, so time coordinates follow this from now on. */
+void gst_cufft_writer_set_time (GstCufftWriter *writer, guint64 index, GstClockTime time);
 
 /* Takes any number of bytes. `offset` and `offset_end` are a buffer's, and count only if they count frames.
  */

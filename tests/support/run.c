@@ -65,7 +65,7 @@ on_message (G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer data)
     (type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning) (message, &error, NULL);
     g_ptr_array_add (type == GST_MESSAGE_ERROR ? run->errors : run->warnings,
                      g_strdup_printf ("%s: %s", GST_MESSAGE_SRC_NAME (message), error->message));
-  } else if (type == GST_MESSAGE_ELEMENT || type == GST_MESSAGE_PROGRESS) {
+  } else if (type == GST_MESSAGE_ELEMENT || type == GST_MESSAGE_PROGRESS || type == GST_MESSAGE_QOS) {
     g_ptr_array_add (run->structures, gst_structure_copy (gst_message_get_structure (message)));
   }
   run->ended |= type == GST_MESSAGE_ERROR || type == GST_MESSAGE_EOS;

@@ -22,7 +22,7 @@ typedef struct {
   GstElement *pipeline;
   RunTap *out;                  /* on the sink pad of the element named `out`, if there is one */
   GPtrArray *errors, *warnings; /* as "element: message" */
-  GPtrArray *structures;        /* of element and progress messages */
+  GPtrArray *structures;        /* of element, progress and QoS messages */
 
   GPtrArray *taps;
   GMutex lock;
