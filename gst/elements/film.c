@@ -41,21 +41,31 @@ gst_cufft_film_negotiate (GstPad *srcpad, gdouble fps, GstVideoInfo *video, GErr
   return NULL;
 }
 
-/* Only a sink that waits for the clock reports on the quality of service. */
+/* What the sinks have said. Under the pad's object lock. */
+typedef struct _GstCufftDisplay {
+  gboolean keeps_time; /* only a sink that waits for the clock reports on the quality of service */
+  GstClockTime latency;
+} Display;
+
 static GstPadProbeReturn
-on_upstream_event (G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer is_watched)
+on_upstream_event (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
-  if (GST_EVENT_TYPE (info->data) == GST_EVENT_QOS)
-    g_atomic_int_set ((gint *) is_watched, TRUE);
+  Display *display = data;
+
+  GST_OBJECT_LOCK (pad);
+  display->keeps_time |= GST_EVENT_TYPE (info->data) == GST_EVENT_QOS;
+  if (GST_EVENT_TYPE (info->data) == GST_EVENT_LATENCY)
+    gst_event_parse_latency (info->data, &display->latency);
+  GST_OBJECT_UNLOCK (pad);
   return GST_PAD_PROBE_OK;
 }
 
 void
 gst_cufft_film_init (GstCufftFilm *film, GstPad *srcpad)
 {
-  *film = (GstCufftFilm){ srcpad, .is_watched = g_atomic_rc_box_new0 (gint) };
+  *film = (GstCufftFilm){ srcpad, .display = g_atomic_rc_box_new0 (Display) };
   film->probe = gst_pad_add_probe (srcpad, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, on_upstream_event,
-                                   g_atomic_rc_box_acquire (film->is_watched), g_atomic_rc_box_release);
+                                   g_atomic_rc_box_acquire (film->display), g_atomic_rc_box_release);
   gst_cufft_film_restart (film);
 }
 
@@ -63,7 +73,7 @@ void
 gst_cufft_film_clear (GstCufftFilm *film)
 {
   gst_pad_remove_probe (film->pad, film->probe);
-  g_atomic_rc_box_release (film->is_watched);
+  g_atomic_rc_box_release (film->display);
   g_clear_pointer (&film->converter, gst_video_converter_free);
 }
 
@@ -152,33 +162,35 @@ draw (GstCufftFilm *film, GstCufftScreen *screen, GError **error)
   return picture;
 }
 
-/* A pipe from a radio is not live, so nothing allows for its delay or its clock, and a video sink would drop
- * its pictures as late. Those are stamped with the present instead. */
+/* A radio on a pipe or a network has a clock of its own and may stall, and once it has fallen behind, a video
+ * sink would drop all of its pictures as late. Such a picture is stamped to be shown at once. */
 static GstClockTime
 catch_up (const GstCufftFilm *film, GstClockTime time)
 {
   GstElement *element = GST_PAD_PARENT (film->pad);
-
-  if (!GST_CLOCK_TIME_IS_VALID (time) || !g_atomic_int_get (film->is_watched))
-    return time;
-  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (film->pad, GST_EVENT_SEGMENT, 0);
-  GstClockTime now = gst_element_get_current_running_time (element);
-  const GstSegment *segment;
   GstState state;
-  gboolean is_live = FALSE;
 
+  GST_OBJECT_LOCK (film->pad);
+  const Display display = *film->display;
+  GST_OBJECT_UNLOCK (film->pad);
   gst_element_get_state (element, &state, NULL, 0);
-  if (!event || !GST_CLOCK_TIME_IS_VALID (now) || state != GST_STATE_PLAYING)
+  if (!GST_CLOCK_TIME_IS_VALID (time) || !display.keeps_time || state != GST_STATE_PLAYING)
+    return time;
+
+  g_autoptr (GstEvent) event = gst_pad_get_sticky_event (film->pad, GST_EVENT_SEGMENT, 0);
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  GstClockTime now = gst_element_get_current_running_time (element), latency = 0;
+  const GstSegment *segment;
+
+  /* The sinks may have told their latency before the stream began. */
+  if (!display.latency && gst_pad_query (film->pad, query))
+    gst_query_parse_latency (query, NULL, &latency, NULL);
+  latency = MAX (latency, display.latency);
+  if (!event || !GST_CLOCK_TIME_IS_VALID (now) || now < latency)
     return time;
   gst_event_parse_segment (event, &segment);
-  now = gst_segment_position_from_running_time (segment, GST_FORMAT_TIME, now);
-  if (!GST_CLOCK_TIME_IS_VALID (now) || now <= time)
-    return time;
-
-  g_autoptr (GstQuery) query = gst_query_new_latency ();
-  if (gst_pad_query (film->pad, query))
-    gst_query_parse_latency (query, &is_live, NULL, NULL);
-  return is_live ? time : now;
+  now = gst_segment_position_from_running_time (segment, GST_FORMAT_TIME, now - latency);
+  return GST_CLOCK_TIME_IS_VALID (now) ? MAX (now, time) : time;
 }
 
 /* `picture` is drawn if it is NULL, and shares its pixels with what is pushed. */

@@ -18,7 +18,7 @@ typedef struct {
   GstClockTime origin;          /* of the grid on which pictures lie; none before the first */
   guint64 n_pictures;           /* on it so far */
   gboolean is_discont;
-  gint *is_watched; /* atomic, and shared with a probe: a sink shows the pictures by the clock */
+  struct _GstCufftDisplay *display; /* shared with a probe */
   gulong probe;
 } GstCufftFilm;
 

@@ -308,7 +308,6 @@ harness_new (void)
 {
   GstHarness *harness = gst_harness_new_parse ("cufftchunk latency=0 ! " LEVELS);
 
-  gst_harness_set_live (harness, FALSE);
   gst_harness_set_sink_caps_str (harness, "video/x-raw,format=BGRx,width=1,height=2");
   gst_harness_set_src_caps_str (harness, PUSHED_CAPS (4));
   return harness;
@@ -353,13 +352,14 @@ GST_START_TEST (late_pictures_catch_up_with_a_display)
 
   gst_harness_set_time (harness, 5 * GST_SECOND);
   g_autoptr (GstBuffer) for_file = gst_harness_push_and_pull (harness, frame_new (4, -60, 0));
+  gst_harness_push_upstream_event (harness, gst_event_new_latency (GST_SECOND));
   gst_harness_push_upstream_event (harness, gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 1, 0, 0));
-  g_autoptr (GstBuffer) for_display = gst_harness_push_and_pull (harness, frame_new (4, -60, 1));
-  gst_harness_set_live (harness, TRUE);
-  g_autoptr (GstBuffer) live = gst_harness_push_and_pull (harness, frame_new (4, -60, 2));
+  g_autoptr (GstBuffer) late = gst_harness_push_and_pull (harness, frame_new (4, -60, 1));
+  gst_harness_push_upstream_event (harness, gst_event_new_latency (5 * GST_SECOND));
+  g_autoptr (GstBuffer) in_time = gst_harness_push_and_pull (harness, frame_new (4, -60, 2));
   fail_unless_equals_uint64 (GST_BUFFER_PTS (for_file), 0);
-  fail_unless_equals_uint64 (GST_BUFFER_PTS (for_display), 5 * GST_SECOND);
-  fail_unless_equals_uint64 (GST_BUFFER_PTS (live), 2 * GST_SECOND / 10);
+  fail_unless_equals_uint64 (GST_BUFFER_PTS (late), 4 * GST_SECOND);
+  fail_unless_equals_uint64 (GST_BUFFER_PTS (in_time), 2 * GST_SECOND / 10);
   gst_harness_teardown (harness);
 }
 GST_END_TEST
