@@ -47,6 +47,7 @@ test_scripts = [
   'files/equivalents.py',
   'files/filters.py',
   'files/shards.py',
+  'files/interrupt.py',
   'files/signals.py',
   'manual.py',
 ]

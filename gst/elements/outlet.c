@@ -376,7 +376,9 @@ gst_cufft_outlet_push (GstCufftOutlet *outlet, GstCufftRow *parent, const GstCuf
   gsize first = 0;
   if (!stage->average)
     outlet->next = mark;
-  else if (!outlet->previous && stage->out->has_time)
+  else if (!stage->out->has_time)
+    outlet->next = (GstCufftMark){ 0 };
+  else if (!outlet->previous)
     first = open_group (outlet, parent->pool, mark);
   if (first < chunk->n_frames) {
     outlet->was_moved = FALSE;

@@ -11,6 +11,7 @@ from pathlib import Path
 import accuracy
 import app_rows
 import host_rows
+import live_rows
 import network_rows
 import peers
 import sweep
@@ -41,6 +42,7 @@ GROUPS: dict[str, dict[str, Row]] = {
         "cpu-drift": host_rows.cpu_drift,
         **{f"cpu-{workload.name}": partial(on_cpu, workload) for workload in MAIN if workload.name != "psd"},
     },
+    "long": {"live": partial(live_rows.long_run, None), "cpu-live": partial(live_rows.long_run, "cpu")},
     "network": {"udp": partial(network_rows.udp, 1024), "udp-jumbo": partial(network_rows.udp, 8192)},
 }
 GPU_ROWS = GROUPS["resident"] | GROUPS["batches"] | GROUPS["host"]
@@ -99,6 +101,7 @@ def make_parser() -> argparse.ArgumentParser:
         default=0.5,
         help="a resident row's length at its Must (default: %(default)s)",
     )
+    add("--minutes", type=float, default=10, help="the length of a live row (default: %(default)s)")
     add("--shrink", type=int, default=1, metavar="N", help="make the files N times smaller")
     add("--link", type=float, default=40, metavar="GB/S", help="host to device (default: %(default)s)")
     add("--folder", type=Path, default="/dev/shm", help="for up to 40 GiB of files (default: %(default)s)")
@@ -168,6 +171,7 @@ def main() -> int:
             peers=peers.Peers(chosen, options.timeout),
             gpu=options.device,
             seconds=options.seconds,
+            minutes=options.minutes,
             shrink=options.shrink,
             checks=not options.no_check,
             link_rate=options.link * 1e9,

@@ -52,6 +52,7 @@ class Runner:
     peers: Peers
     gpu: str
     seconds: float  # that a resident row takes if it just meets its target
+    minutes: float  # of a live row
     shrink: int  # files are this many times smaller
     checks: bool
     link_rate: float  # bytes a second, one way
@@ -67,11 +68,15 @@ class Runner:
     def survey_peer(self) -> str:
         return "scipy" if self.on_cpu else "eager"
 
-    def run(self, device: str, *command: object) -> str:
-        """Runs one of our programs, from PATH or else the build folder, and returns what it prints."""
+    def environment(self, device: str) -> dict[str, str]:
         environment = os.environ | {"GST_CUFFT_DEVICE": device}
         for name, folder in (("PATH", "pipelines"), ("GST_PLUGIN_PATH", "gst/elements")):
             environment[name] = ":".join(filter(None, [os.environ.get(name), str(self.build / folder)]))
+        return environment
+
+    def run(self, device: str, *command: object) -> str:
+        """Runs one of our programs, from PATH or else the build folder, and returns what it prints."""
+        environment = self.environment(device)
         words = [str(word) for word in command]
         if not shutil.which(words[0], path=environment["PATH"]):
             raise RowError(f"{words[0]} is not on PATH or in {self.build}: run pipelines/setup")
