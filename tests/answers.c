@@ -204,6 +204,55 @@ GST_START_TEST (buffer_sizes_do_not_matter)
 }
 GST_END_TEST
 
+GST_START_TEST (a_round_trip_keeps_its_ends)
+{
+#define ROUND_TRIP "cufftchunk format=f32 size=1024 hop=%d ! cufft window=hann ! cuifft ! cufftjoin"
+  enum { N = 96000 };
+  g_autofree gfloat *samples = checks_noise (N);
+  g_autoptr (Run) run = checks_process (samples, N * sizeof *samples, ROUND_TRIP, 256);
+  g_autoptr (Run) refused = run_new (RUN_IN " ! " ROUND_TRIP " ! " RUN_OUT, 1024);
+  const gfloat *out = checks_floats (run->out, N);
+
+  for (guint i = 0; i < N; i++)
+    expect_near (out[i], samples[i], 1e-5);
+  run_feed (refused, "in", samples, N * sizeof *samples, 0);
+  run_expect_error (refused, "hann|hop=1024");
+}
+GST_END_TEST
+
+GST_START_TEST (no_sample_is_wrong_at_a_seam)
+{
+  enum { N = 10000 };
+  const gint n_taps = __i__;
+  g_autofree gfloat *samples = checks_noise (N + n_taps);
+  const gfloat *taps = samples + N;
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (gint k = 0; k < n_taps; k++)
+    g_string_append_printf (text, "%.17g\n", taps[k]);
+  fail_unless (g_file_set_contents ("taps.txt", text->str, -1, NULL));
+  g_autoptr (Run) run = checks_process (samples, N * sizeof *samples,
+                                        "cufftchunk format=f32 frames=777 ! cufftfilter taps=taps.txt");
+  const gfloat *out = checks_floats (run->out, N);
+  for (gint i = 0; i < N; i++) {
+    gint full = i + (n_taps - 1) / 2;
+    gdouble sum = 0;
+    for (gint k = MAX (full - N + 1, 0); k < n_taps && k <= full; k++)
+      sum += (gdouble) taps[k] * samples[full - k];
+    /* Ten times single precision's error, on values that grow as the root of the taps. */
+    expect_near (out[i], sum, 3e-6 * sqrt (n_taps));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (half_precision_refuses_other_sizes)
+{
+  g_autoptr (Run) run =
+      run_new ("cuffttestsrc format=u8 shape=528x422 num-frames=1 ! cufft precision=half ! " RUN_OUT);
+  run_expect_error (run, "half|528");
+}
+GST_END_TEST
+
 GST_START_TEST (timestamps_do_not_drift_in_an_hour)
 {
   /* An hour at 44.1 kHz is 3101 buffers of 51200 samples. */
@@ -306,10 +355,17 @@ main (int argc, char **argv)
   suite_add (tiny_values_survive, SUITE_EACH_DEVICE);
   suite_add (long_average_keeps_its_digits, SUITE_EACH_DEVICE);
   suite_add (buffer_sizes_do_not_matter, SUITE_EACH_DEVICE);
-  suite_add (timestamps_do_not_drift_in_an_hour, SUITE_ONCE);
-  suite_add (large_rates_give_exact_frequencies, SUITE_ONCE);
+  suite_add (timestamps_do_not_drift_in_an_hour, SUITE_EACH_DEVICE);
+  suite_add (large_rates_give_exact_frequencies, SUITE_EACH_DEVICE);
   suite_add (conversion_rounds_saturates_and_counts, SUITE_EACH_DEVICE);
   suite_add (half_precision_holds_a_large_sum, SUITE_EACH_DEVICE);
   suite_add (half_precision_holds_an_offset, SUITE_EACH_DEVICE);
+  suite_add (half_precision_refuses_other_sizes, SUITE_EACH_DEVICE);
+  suite_add (a_round_trip_keeps_its_ends, SUITE_EACH_DEVICE);
+  const gint n_taps[] = { 1, 2, 255, 256, 257, 4097 };
+  for (guint i = 0; i < G_N_ELEMENTS (n_taps); i++) {
+    g_autofree gchar *name = g_strdup_printf ("no_sample_is_wrong_at_a_seam/%d", n_taps[i]);
+    suite_add_row (name, no_sample_is_wrong_at_a_seam, n_taps[i], SUITE_EACH_DEVICE);
+  }
   return suite_main (argc, argv);
 }

@@ -61,7 +61,6 @@ static const struct {
   { "fft/window-length", FRAMES "cufft window=f32-16x1.npy", "f32-16x1.npy|16|64" },
   { "fft/norm", FRAMES "cufft norm=unit", "norm|unit|ortho" },
   { "fft/detrend", FRAMES "cufft detrend=linear", "detrend|linear|mean" },
-  { "fft/half-size", CHUNK "format=u8 shape=528x422 ! cufft precision=half", "half|528" },
   { "ifft/axis", FRAMES "cufft ! cuifft axes=x", "cuifft|x|t_freq" },
   { "ifft/selected", FRAMES "cufft ! cufftselect isel=freq=2:9 ! cuifft", "cuifft|fill=zero" },
   { "select/empty-slice", IMAGES "cufftselect isel=x=9:3", "cufftselect|empty" },

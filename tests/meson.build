@@ -25,6 +25,7 @@ test_programs = {
   'order': files('order.c'),
   'packets': files('net/packets.c'),
   'peaks': files('peaks.c'),
+  'photograph': files('photograph.c'),
   'plugin': files('plugin.c'),
   'recordings': files('recordings.c'),
   'scope': files('picture/pixels.c', 'picture/scope.c'),

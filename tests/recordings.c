@@ -8,12 +8,20 @@
 #define DB_SLACK 1e-3
 
 static Run *
-process (const gchar *name, const gchar *chunk_and_rest)
+open_file (const gchar *name, const gchar *chunk_and_rest)
 {
   g_autofree gchar *path = suite_data_path (name);
   Run *run = run_new ("cufftfilesrc name=source ! cufftchunk %s ! " RUN_OUT, chunk_and_rest);
 
   g_object_set (run_element (run, "source"), "location", path, NULL);
+  return run;
+}
+
+static Run *
+process (const gchar *name, const gchar *chunk_and_rest)
+{
+  Run *run = open_file (name, chunk_and_rest);
+
   run_expect_success (run);
   return run;
 }
@@ -79,6 +87,64 @@ GST_START_TEST (vibration_summed_over_pixels)
 }
 GST_END_TEST
 
+GST_START_TEST (gps_acquisition)
+{
+  g_autofree gchar *code = suite_data_path ("gps-prn1-code.npy");
+  g_autoptr (Run) run = open_file (
+      "gps-prn1.cf32",
+      "rate=4e6 ! cufftfilter name=filter correlate=true mode=valid tune=1750 ! cufftpower scale=magnitude");
+
+  g_object_set (run_element (run, "filter"), "taps", code, NULL);
+  run_expect_success (run);
+  const gfloat *magnitudes = checks_floats (run->out, 4001);
+  fail_unless_equals_int (checks_argmax (magnitudes, 4001), 523);
+  expect_near (magnitudes[523], 379.745, 2e-3);
+}
+GST_END_TEST
+
+GST_START_TEST (satellite_audio_density)
+{
+  g_autoptr (Run) samples = process ("ao73.wav", "");
+  g_autoptr (Run) run = process ("ao73.wav", WELCH);
+  const gfloat *levels = checks_floats (run->out, 513);
+
+  fail_unless_equals_int (samples->out->bytes->len, 267743 * sizeof (gint16));
+  fail_unless_equals_int (checks_argmax (levels, 513), 11);
+  expect_near (levels[11], -47.125, DB_SLACK);
+}
+GST_END_TEST
+
+/* One bin of a whole file's transform, or its magnitude. A slack is single precision's, or the answer's last
+ * digit. */
+#define MAGNITUDES "size=-1 ! cufft onesided=false ! cufftpower scale=magnitude"
+static const struct {
+  const gchar *name, *elements;
+  gsize n_bins, bin;
+  gdouble re, im, slack;
+  const gchar *warning;
+} bins[] = {
+  { "test-44100Hz-2ch-32bit-float-be.wav", MAGNITUDES, 2 * 441ul, 4, 138.4657, 0, 3e-4 },
+  { "test-44100Hz-le-1ch-4bytes-rf64.wav", MAGNITUDES, 4410, 100, 1554.525, 0, 3e-3 },
+  { "test-44100Hz-le-1ch-4bytes-early-eof.wav", MAGNITUDES, 236, 5, 68.4085, 0, 2e-4, "236" },
+  { "test-8000Hz-le-3ch-5S-24bit.wav", MAGNITUDES, 3 * 5ul, 1, 2.126627, 0, 4e-6 },
+  { "fortran-order.npy", "! cufft onesided=false", 1203 * 4ul, 1, -38523028.9953, 1833.174, 1e-3 },
+  { "chessboard.npy", "! cufft", 200 * 101ul, 0, 5100000, 0, 2 },
+  { "EMD-3001.map", "! cufft", 25 * 43ul * 37, 37 + 1, 41.68375, 24.61943, 1e-3 },
+};
+
+GST_START_TEST (one_bin)
+{
+  g_autofree gchar *rest = g_strconcat (bins[__i__].elements, " ! cufftconvert format=cf64", NULL);
+  g_autoptr (Run) run = open_file (bins[__i__].name, rest);
+
+  run_expect_warning (run, bins[__i__].warning);
+  fail_unless_equals_int (run->out->bytes->len, bins[__i__].n_bins * 2 * sizeof (gdouble));
+  const gdouble *value = (const gdouble *) run->out->bytes->data + 2 * bins[__i__].bin;
+  expect_near (value[0], bins[__i__].re, bins[__i__].slack);
+  expect_near (value[1], bins[__i__].im, bins[__i__].slack);
+}
+GST_END_TEST
+
 int
 main (int argc, char **argv)
 {
@@ -88,5 +154,9 @@ main (int argc, char **argv)
   suite_add (fmri_in_four_dimensions, SUITE_EACH_DEVICE);
   suite_add_row ("fmri_above_the_memory_limit", fmri_in_four_dimensions, TRUE, SUITE_EACH_DEVICE);
   suite_add (vibration_summed_over_pixels, SUITE_EACH_DEVICE);
+  suite_add (gps_acquisition, SUITE_EACH_DEVICE);
+  suite_add (satellite_audio_density, SUITE_EACH_DEVICE);
+  for (guint i = 0; i < G_N_ELEMENTS (bins); i++)
+    suite_add_row (bins[i].name, one_bin, i, SUITE_EACH_DEVICE);
   return suite_main (argc, argv);
 }

@@ -54,19 +54,14 @@ class Photograph(AlignCase):
         self.assertEqual(self.launch(f"{decode} ! cufftfilesink location=camera.npy")[0], 0)
         self.camera = np.load("camera.npy")[0].astype("f4")
 
-    def test_crops_of_a_sharp_a_smooth_and_a_noisy_image(self):
+    def test_crops_of_a_noisy_image(self):
         rng = np.random.default_rng(1)
-        for blur, sigma in [(0, 0), (3, 0), (0, 20), (3, 1)]:
+        for blur, sigma in [(0, 20), (3, 1)]:
             with self.subTest(blur=blur, sigma=sigma):
                 image = ndimage.gaussian_filter(self.camera, blur)
                 crops = np.array([image[100:356, 100:356], image[95:351, 103:359]])
                 np.save("in.npy", (crops + sigma * rng.standard_normal(crops.shape)).astype("f4"))
                 self.check("cufftalign", [[0, 0], [5, -3]], 0.1)
-
-    def test_half_a_pixel_at_an_odd_size(self):
-        image = self.camera[:255, :255]
-        np.save("in.npy", np.array([image, moved(image, (0.5, -0.5))], "f4"))
-        self.check("cufftalign", [[0, 0], [0.5, -0.5]], 0.05)
 
     def test_scores_of_itself_noise_and_a_blank(self):
         image = self.camera[:255, :250]

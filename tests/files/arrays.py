@@ -160,11 +160,6 @@ class Npy(FileCase):
             self.same(self.read(self.public(name)), np.load(name))
         self.refuse(self.public("structured.npy"), "structured", "('param', '<i8')")
 
-    def test_public_answers(self):
-        spectrum = self.read(self.public("fortran-order.npy"), "cufft onesided=false")
-        self.assertAlmostEqual(spectrum[0, 1], -38523028.9953 + 1833.174j, delta=1e-3)
-        self.assertAlmostEqual(self.read(self.public("chessboard.npy"), "cufft")[0, 0], 5_100_000, delta=1)
-
 
 def write_mrc(array, **header):
     with mrcfile.new("in.mrc", array, overwrite=True) as file:
@@ -240,7 +235,3 @@ class Mrc(FileCase):
 
     def test_public_file_is_read(self):
         self.same(self.read(self.public("EMD-3001.map")), mrcfile.read("EMD-3001.map"))
-
-    def test_public_answer(self):
-        spectrum = self.read(self.public("EMD-3001.map"), "cufft")
-        self.assertAlmostEqual(spectrum[0, 1, 1], 41.68375 + 24.61943j, delta=1e-3)

@@ -42,7 +42,11 @@ def plot_of(path):
 class Cookbook(FileCase):
     def cook(self, recipe, *arguments, samples=b""):
         done = subprocess.run(
-            [COOKBOOK / recipe, *arguments], input=samples, capture_output=True, timeout=120, env=os.environ | VIEW
+            [COOKBOOK / recipe, *arguments],
+            input=samples,
+            capture_output=True,
+            timeout=120,
+            env=os.environ | VIEW,
         )
         self.assertEqual((done.returncode, done.stderr), (0, b""))
         return done.stdout.decode().splitlines()
@@ -78,7 +82,15 @@ class Cookbook(FileCase):
         self.expect_trace_peak(0.25)
 
     def test_spectrum_udp(self):
-        command = [COOKBOOK / "spectrum-udp", "cs16", "1e6", "port=0", "sequence=u32be", "num-packets=40", "-m"]
+        command = [
+            COOKBOOK / "spectrum-udp",
+            "cs16",
+            "1e6",
+            "port=0",
+            "sequence=u32be",
+            "num-packets=40",
+            "-m",
+        ]
         samples = interleaved(10000 * tone(40 * 256, -0.2) + 10 * hiss(40 * 256), "<i2")
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | VIEW) as recipe:
             self.addCleanup(recipe.kill)
@@ -86,7 +98,9 @@ class Cookbook(FileCase):
             port = int(re.search(r"port=\(\w+\)(\d+)", listening)[1])
             with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
                 for k in range(40):
-                    sender.sendto(k.to_bytes(4, "big") + samples[k * 1024 : (k + 1) * 1024], ("127.0.0.1", port))
+                    sender.sendto(
+                        k.to_bytes(4, "big") + samples[k * 1024 : (k + 1) * 1024], ("127.0.0.1", port)
+                    )
             try:
                 recipe.communicate(timeout=120)
             finally:
@@ -118,7 +132,9 @@ class Cookbook(FileCase):
         # The fault sets in halfway.
         depth = 0.5 * (np.arange(n) > n // 2)
         samples = (1 + depth * tone(n, 87.3 / 25600).real) * tone(n, 3500 / 25600).real + 0.05 * hiss(n)
-        lines = self.cook("vibration-monitor", "25600", "2000:5000", "-30", samples=samples.astype("f4").tobytes())
+        lines = self.cook(
+            "vibration-monitor", "25600", "2000:5000", "-30", samples=samples.astype("f4").tobytes()
+        )
         rows = list(csv.DictReader(lines))
         self.assertEqual([float(row["time"]) for row in rows], [2.56, 3.84, 5.12])
         self.assertAlmostEqual(float(rows[-1]["t_freq"]), 87.3, delta=0.02)

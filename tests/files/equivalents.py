@@ -77,7 +77,9 @@ class Equivalents(FileCase):
         samples = np.sin(2 * np.pi / 16 * np.arange(n)) + 0.01 * RNG.normal(size=n)
         chunks = "cufftchunk size=1024 ! cufft window=hamming"
         element = "spectrum bands=513 interval=1024000000"
-        raw, theirs = self.both_spectra(samples, element, f"{chunks} norm=forward ! cufftpower scale=raw average=48 db=true")
+        raw, theirs = self.both_spectra(
+            samples, element, f"{chunks} norm=forward ! cufftpower scale=raw average=48 db=true"
+        )
         calibrated = self.read("in.wav", f"{chunks} ! cufftpower average=48 db=true")
         self.assertAlmostEqual(np.median(raw - theirs), 2.5, delta=0.2)
         self.assertAlmostEqual(theirs.max(), -11.4, delta=0.05)

@@ -20,12 +20,6 @@ class Signals(FileCase):
 
 
 class Join(Signals):
-    def test_a_round_trip_keeps_its_ends(self):
-        x = noise(96000)
-        self.close(
-            self.through(x, "cufftchunk size=1024 hop=256 ! cufft window=hann ! cuifft ! cufftjoin"), x
-        )
-
     def test_any_length_hop_and_chunking(self):
         for length, size, hop, frames in (1, 16, 4, 0), (100, 60, 17, 1), (999, 64, 64, 3), (64, 64, 32, 0):
             x = noise((length, 2), "c16")
@@ -158,13 +152,6 @@ class Filter(Signals):
         with xr.open_dataset("out.nc") as result:
             self.assertEqual(float(result["data"].idxmax()), 1010250)
             self.assertAlmostEqual(float(result["data"].max()), 1, 3)
-
-    def test_gps_acquisition(self):
-        code = self.public("gps-prn1-code.npy")
-        row = f"cufftchunk rate=4e6 ! cufftfilter taps={code} correlate=true mode=valid tune=1750"
-        y = np.abs(self.read(self.public("gps-prn1.cf32"), row))
-        self.assertEqual((len(y), y.argmax()), (4001, 523))
-        self.assertAlmostEqual(float(y.max()), 379.745, 2)
 
     def test_refusals(self):
         np.save("in.npy", noise(100))

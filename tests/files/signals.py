@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
-from launch import WELCH, FileCase, cut, noise
+from launch import FileCase, cut, noise
 from scipy.io import wavfile
 
 SAMPLES = noise((100, 2), "<i2")
@@ -173,19 +173,6 @@ class Wav(FileCase):
         self.same(self.read(name), wavfile.read(name)[1] >> 8)
         name = self.public("test-44100Hz-le-1ch-4bytes-early-eof.wav")
         self.assertEqual(self.read(name, warning=["236", "4410"]).shape, (236,))
-
-    def test_public_answers(self):
-        for name, index, magnitude, warning in [
-            ("test-44100Hz-2ch-32bit-float-be.wav", (0, 4), 138.4657, []),
-            ("test-44100Hz-le-1ch-4bytes-rf64.wav", 100, 1554.525, []),
-            ("test-44100Hz-le-1ch-4bytes-early-eof.wav", 5, 68.4085, ["236"]),
-            ("test-8000Hz-le-3ch-5S-24bit.wav", (0, 1), 2.126627, []),
-        ]:
-            spectrum = self.read(self.public(name), "cufftchunk size=-1 ! cufft", warning)
-            self.close(abs(spectrum[index]), magnitude, 2e-6)
-        density = self.read(self.public("ao73.wav"), WELCH)
-        self.assertEqual(density.argmax(), 11)
-        self.assertAlmostEqual(density.max(), -47.125, delta=1e-3)
 
 
 class Text(FileCase):
