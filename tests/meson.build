@@ -31,6 +31,7 @@ test_programs = {
   'scope': files('picture/pixels.c', 'picture/scope.c'),
   'restarts': files('api/restarts.c'),
   'selection': files('selection.c'),
+  'stock': files('api/stock.c'),
   'table': files('rows.c', 'table.c'),
   'values': files('files/values.c'),
   'testsignals': files('testsignals.c'),

@@ -2,12 +2,11 @@
 #include "elements/elements.h"
 #include "elements/partsink.h"
 #include "elements/properties.h"
+#include "elements/sink.h"
 #include "elements/upstream.h"
 #include "elements/watch.h"
 #include "formats/writer.h"
 #include "tensor/caps.h"
-
-#include <gst/base/gstbasesink.h>
 
 typedef struct {
   gchar *location, *type;
@@ -218,9 +217,7 @@ finalize (GObject *object)
 static void
 gst_cufft_file_sink_init (GstCufftFileSink *self)
 {
-  gst_base_sink_set_sync (&self->parent, FALSE);
-  gst_base_sink_set_async_enabled (&self->parent, FALSE);
-  gst_base_sink_set_last_sample_enabled (&self->parent, FALSE);
+  gst_cufft_sink_init (&self->parent);
 }
 
 static void

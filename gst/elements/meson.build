@@ -42,6 +42,7 @@ elements_sources = files(
   'share.c',
   'shrink.c',
   'source.c',
+  'sink.c',
   'stream.c',
   'survey.c',
   'taps.c',

@@ -1,8 +1,7 @@
 /* cuffttestsink: takes results where they lie, never maps them, and reports how fast they came. */
-#include <gst/base/gstbasesink.h>
-
 #include "elements/elements.h"
 #include "elements/properties.h"
+#include "elements/sink.h"
 #include "engine/memory.h"
 #include "tensor/caps.h"
 
@@ -149,10 +148,7 @@ handle_event (GstBaseSink *base, GstEvent *event)
 static void
 gst_cufft_test_sink_init (GstCufftTestSink *self)
 {
-  gst_base_sink_set_sync (&self->parent, FALSE);
-  gst_base_sink_set_async_enabled (&self->parent, FALSE);
-  /* The last sample would keep a chunk of the device's memory from being used again. */
-  gst_base_sink_set_last_sample_enabled (&self->parent, FALSE);
+  gst_cufft_sink_init (&self->parent);
 }
 
 static void
