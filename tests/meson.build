@@ -22,6 +22,7 @@ test_programs = {
   'live-changes': files('live/changes.c'),
   'live-random': files('live/random.c'),
   'live-sources': files('live/sources.c'),
+  'nnstreamer': files('api/nnstreamer.c'),
   'order': files('order.c'),
   'packets': files('net/packets.c'),
   'peaks': files('peaks.c'),

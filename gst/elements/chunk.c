@@ -123,13 +123,15 @@ read_unit (const Settings *settings, const GstCaps *caps, GstCufftEntry *entry, 
 {
   const gchar *media =
       caps && gst_caps_get_size (caps) ? gst_structure_get_name (gst_caps_get_structure (caps, 0)) : "bytes";
-  gboolean is_tensor = g_str_equal (media, GST_CUFFT_TENSOR_CAPS);
+  gboolean is_tensor = g_str_equal (media, GST_CUFFT_TENSOR_CAPS),
+           is_nnstreamer = gst_cufft_nnstreamer_is (caps);
   g_autoptr (GstCufftInfo) said = NULL;
   GstCufftFormat format;
 
   if (settings->format && !gst_cufft_format_parse (settings->format, &format, error))
     return FALSE;
-  if (!is_tensor && !g_str_has_suffix (media, "/x-raw"))
+  entry->is_uncounted = is_nnstreamer;
+  if (!is_tensor && !is_nnstreamer && !g_str_has_suffix (media, "/x-raw"))
     return settings->format
                ? read_bytes (settings, format, NULL, entry, error)
                : gst_cufft_refuse (
@@ -137,7 +139,9 @@ read_unit (const Settings *settings, const GstCaps *caps, GstCufftEntry *entry, 
                      "the input is %s in no known sample format: set format, as in format=cu8 or format=f32",
                      media);
 
-  said = is_tensor ? gst_cufft_caps_parse (caps, error) : gst_cufft_media_parse (caps, &entry->video, error);
+  said = is_tensor       ? gst_cufft_caps_parse (caps, error)
+         : is_nnstreamer ? gst_cufft_nnstreamer_parse (caps, settings->iq, error)
+                         : gst_cufft_media_parse (caps, &entry->video, error);
   if (!said)
     return FALSE;
   g_autofree gchar *shape = gst_cufft_info_shape_text (said);
@@ -148,7 +152,7 @@ read_unit (const Settings *settings, const GstCaps *caps, GstCufftEntry *entry, 
     entry->unit = g_steal_pointer (&said);
     return TRUE;
   }
-  if (!is_tensor)
+  if (!is_tensor && !is_nnstreamer)
     return gst_cufft_refuse (error,
                              "format, shape, channels and skip describe raw bytes, but the input is %s of "
                              "format=%s shape=(%s): leave them out",

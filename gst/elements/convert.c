@@ -1,4 +1,4 @@
-/* cufftconvert: stores values in another format, and leads out to audio and video. */
+/* cufftconvert: stores values in another format, and leads out to audio, video and NNStreamer. */
 #include "elements/element.h"
 #include "elements/elements.h"
 #include "elements/media.h"
@@ -70,7 +70,7 @@ gst_cufft_convert_get_type (void)
   static const GstCufftElementSpec spec = {
     "GstCufftConvert",
     "Format conversion",
-    "Rounds and saturates values to another format, as tensors, audio or video",
+    "Rounds and saturates values to another format, as tensors, audio, video or NNStreamer's tensors",
     properties,
     sizeof (Settings),
     describe,

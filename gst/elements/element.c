@@ -75,8 +75,8 @@ spec_class_init (gpointer klass, gpointer data)
   add_template (klass, "sink", GST_PAD_SINK, spec->read_entry ? "ANY" : GST_CUFFT_TENSOR_CAPS);
   add_template (klass, "src", GST_PAD_SRC,
                 spec->tail && spec->tail->caps ? spec->tail->caps
-                : spec->exports                ? GST_CUFFT_TENSOR_CAPS "; " GST_CUFFT_AUDIO_CAPS
-                                                        "; " GST_CUFFT_VIDEO_OUT_CAPS
+                : spec->exports                ? GST_CUFFT_TENSOR_CAPS
+                    "; " GST_CUFFT_AUDIO_CAPS "; " GST_CUFFT_VIDEO_OUT_CAPS "; " GST_CUFFT_NNSTREAMER_CAPS
                                 : GST_CUFFT_TENSOR_CAPS);
   gst_cufft_properties_install (klass, spec->properties, sizeof (GstCufftElement));
 }
@@ -95,6 +95,8 @@ spec_init (GTypeInstance *instance, gpointer klass)
   gst_pad_set_query_function (self->sinkpad, gst_cufft_queries_sink);
   gst_pad_set_query_function (self->srcpad, gst_cufft_queries_src);
   GST_PAD_SET_ACCEPT_TEMPLATE (self->sinkpad);
+  if (self->spec->read_entry)
+    gst_cufft_nnstreamer_mend (self->sinkpad);
   gst_element_add_pad (&self->parent, self->sinkpad);
   gst_element_add_pad (&self->parent, self->srcpad);
 }

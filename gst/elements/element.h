@@ -20,7 +20,7 @@ typedef struct {
    */
   gboolean (*describe) (gconstpointer settings, GstCufftStage *stage, GstCufftElement *element,
                         GError **error);
-  gboolean exports; /* it may give audio and video */
+  gboolean exports; /* it may give audio, video and NNStreamer's tensors */
 
   /* Only for an element that always starts a row, from any input. `caps` is NULL for bytes. */
   gboolean (*read_entry) (gconstpointer settings, const GstCaps *caps, GstCufftEntry *entry, GError **error);

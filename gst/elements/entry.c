@@ -51,7 +51,8 @@ gst_cufft_entry_ask_units (const GstCufftEntry *entry, GstPad *sinkpad, GstQuery
   GstFormat format = entry->is_bytes ? GST_FORMAT_BYTES : GST_FORMAT_DEFAULT;
   gint64 count = -1;
 
-  if (!(type == GST_QUERY_DURATION ? gst_pad_peer_query_duration
+  if ((entry->is_uncounted && !entry->is_bytes) ||
+      !(type == GST_QUERY_DURATION ? gst_pad_peer_query_duration
                                    : gst_pad_peer_query_position) (sinkpad, format, &count) ||
       count < 0)
     return FALSE;

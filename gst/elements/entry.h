@@ -16,8 +16,9 @@ typedef enum {
 /* What the input is, and how to cut it. */
 typedef struct _GstCufftEntry GstCufftEntry;
 struct _GstCufftEntry {
-  GstCufftInfo *unit; /* owned */
-  gboolean is_bytes;  /* upstream counts bytes, not units */
+  GstCufftInfo *unit;    /* owned */
+  gboolean is_bytes;     /* upstream counts bytes, not units */
+  gboolean is_uncounted; /* if it counts anything else, that is not units either */
   gboolean is_interleaved;
   guint64 skip_bytes;
   GstVideoInfo video;   /* its size is 0 unless the buffers are pictures */

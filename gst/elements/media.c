@@ -115,7 +115,9 @@ choose (GstCaps *wanted, const GstCufftInfo *info, GstCufftFormat *format)
       *format = offered;
     }
   }
-  return chosen;
+  return chosen || is_within (wanted, GST_CUFFT_TENSOR_CAPS)
+             ? chosen
+             : gst_cufft_nnstreamer_choose (wanted, info, format);
 }
 
 gboolean
@@ -140,6 +142,14 @@ gst_cufft_media_negotiate (GstPad *srcpad, const GstCufftInfo *info, GError **er
     return g_steal_pointer (&chosen);
 
   g_autofree gchar *shape = gst_cufft_info_shape_text (info), *text = gst_caps_to_string (wanted);
+  if (gst_cufft_nnstreamer_is (wanted)) {
+    g_autofree gchar *dimensions = gst_cufft_nnstreamer_dimensions (info);
+    gst_cufft_refuse (error,
+                      "frames of format=%s are one static tensor of dimensions=%s at rate=%g, but the next "
+                      "element takes %.300s",
+                      gst_cufft_format_name (info->format), dimensions, info->rate, text);
+    return NULL;
+  }
   gst_cufft_refuse (
       error,
       "frames of format=%s shape=(%s) rate=%g do not fit the next element, which takes %.200s. Audio needs "

@@ -1,6 +1,7 @@
 /* audio/x-raw and video/x-raw, into and out of tensors. */
 #pragma once
 
+#include "elements/nnstreamer.h"
 #include "engine/memory.h"
 #include "tensor/caps.h"
 
@@ -24,8 +25,8 @@ GstCufftInfo *gst_cufft_media_parse (const GstCaps *caps, GstVideoInfo *video, G
 /* The format that the peer of `srcpad` would take `info` in, best the one it has. FALSE if it has no wish. */
 gboolean gst_cufft_media_wanted_format (GstPad *srcpad, const GstCufftInfo *info, GstCufftFormat *format);
 
-/* Tensor caps for `info` or, if the peer asks for them and the pad's template has them, audio or video caps.
- */
+/* Tensor caps for `info` or, if the peer asks for them and the pad's template has them, audio, video or
+ * NNStreamer caps. */
 GstCaps *gst_cufft_media_negotiate (GstPad *srcpad, const GstCufftInfo *info, GError **error);
 
 /* A picture's grey, luma or RGB planes, dense, in host memory of `device`. */

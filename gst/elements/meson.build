@@ -23,6 +23,7 @@ elements_sources = files(
   'maxima.c',
   'media.c',
   'multiply.c',
+  'nnstreamer.c',
   'outlet.c',
   'overload.c',
   'partsink.c',

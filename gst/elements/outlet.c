@@ -27,6 +27,7 @@ struct _GstCufftOutlet {
   GstCufftStage *stage;
   GstCufftTakes takes;
   GstVideoInfo video; /* its size is 0 unless pictures come out */
+  gboolean splits;    /* each frame is a buffer */
   GArray *rows;       /* of Derived, the newest last */
   GstCufftRow *running;
   gboolean has_prerolled, has_output, discont, was_moved;
@@ -70,6 +71,15 @@ push_frames (GstCufftOutlet *outlet, GstMemory *memory, gsize n_frames, GstCufft
   }
   if (outlet->video.size)
     return push_pictures (outlet, memory, n_frames, mark);
+
+  if (outlet->splits && n_frames > 1) {
+    g_autoptr (GstMemory) frames = memory;
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (gsize f = 0, size = frames->size / n_frames; f < n_frames && flow == GST_FLOW_OK;
+         f++, mark.first++, mark.discont = FALSE)
+      flow = push_frames (outlet, gst_memory_share (frames, (gssize) (f * size), (gssize) size), 1, mark);
+    return flow;
+  }
 
   GstBuffer *buffer = gst_buffer_new ();
   gst_buffer_append_memory (buffer, memory);
@@ -249,9 +259,9 @@ defers (const GstCufftOutlet *outlet)
 static void
 ask_takes (GstCufftOutlet *outlet)
 {
-  outlet->takes = outlet->tail         ? outlet->tail->takes
-                  : outlet->video.size ? GST_CUFFT_TAKES_HOST
-                                       : gst_cufft_link_ask_takes (outlet->pad);
+  outlet->takes = outlet->tail                           ? outlet->tail->takes
+                  : outlet->video.size || outlet->splits ? GST_CUFFT_TAKES_HOST
+                                                         : gst_cufft_link_ask_takes (outlet->pad);
 }
 
 /* Sends `n_frames` of `chunk` through `stage`: from `first` on, each `every`-th. */
@@ -461,6 +471,7 @@ gst_cufft_outlet_set_stage (GstCufftOutlet *outlet, GstCufftStage *stage, GError
   if (!caps)
     return FALSE;
   outlet->video.size = 0;
+  outlet->splits = gst_cufft_nnstreamer_is (caps);
   if (gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw"))
     gst_video_info_from_caps (&outlet->video, caps);
   if (!current || !gst_caps_is_equal (current, caps))

@@ -29,9 +29,10 @@ gst_cufft_snapshot_clear (GstCufftSnapshot *now)
 static void
 answer_entry_caps (GstQuery *query)
 {
-  g_autoptr (GstCaps) known =
-      gst_caps_from_string (GST_CUFFT_TENSOR_CAPS "; " GST_CUFFT_AUDIO_CAPS "; " GST_CUFFT_VIDEO_IN_CAPS
-                                                  "; application/octet-stream");
+  /* NNStreamer warns unless its own come first. */
+  g_autoptr (GstCaps) known = gst_caps_from_string (
+      GST_CUFFT_NNSTREAMER_CAPS "; " GST_CUFFT_TENSOR_CAPS "; " GST_CUFFT_AUDIO_CAPS
+                                "; " GST_CUFFT_VIDEO_IN_CAPS "; application/octet-stream");
   GstCaps *filter;
 
   gst_query_parse_caps (query, &filter);

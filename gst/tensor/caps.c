@@ -74,9 +74,8 @@ write_fields (GstStructure *structure, const Field *field, gconstpointer object,
   }
 }
 
-/* A field as text, whatever type the caps parser gave it; NULL if it is absent. */
-static gchar *
-field_text (const GstStructure *structure, const gchar *name)
+gchar *
+gst_cufft_caps_field_text (const GstStructure *structure, const gchar *name)
 {
   const GValue *value = gst_structure_get_value (structure, name);
 
@@ -89,7 +88,7 @@ static gboolean
 read_fields (const GstStructure *structure, const Field *field, gpointer object, GError **error)
 {
   for (; field->name; field++) {
-    g_autofree gchar *text = field_text (structure, field->name);
+    g_autofree gchar *text = gst_cufft_caps_field_text (structure, field->name);
     gdouble number;
     gint numerator, denominator;
 
@@ -190,9 +189,9 @@ derive_defaults (GstCufftInfo *info)
 static gboolean
 read_structure (const GstStructure *structure, GstCufftInfo *info, GError **error)
 {
-  g_autofree gchar *format = field_text (structure, "format");
-  g_autofree gchar *shape = field_text (structure, "shape");
-  g_autofree gchar *names = field_text (structure, "axes");
+  g_autofree gchar *format = gst_cufft_caps_field_text (structure, "format");
+  g_autofree gchar *shape = gst_cufft_caps_field_text (structure, "shape");
+  g_autofree gchar *names = gst_cufft_caps_field_text (structure, "axes");
   gsize sizes[GST_CUFFT_MAX_RANK];
   guint rank;
 

@@ -5,6 +5,9 @@
 
 #define GST_CUFFT_TENSOR_CAPS "application/x-tensor"
 
+/* A field as text, whatever type the caps parser gave it; NULL if it is absent. Free it. */
+gchar *gst_cufft_caps_field_text (const GstStructure *structure, const gchar *name);
+
 /* Takes our own caps, and caps as people type them. */
 GstCufftInfo *gst_cufft_caps_parse (const GstCaps *caps, GError **error);
 
