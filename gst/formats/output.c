@@ -217,22 +217,36 @@ copy_out (GstCufftOutput *output, GError **error)
 }
 
 gboolean
-gst_cufft_output_commit (GstCufftOutput *output, GError **error)
+gst_cufft_output_close (GstCufftOutput *output, GError **error)
 {
   struct stat own, named;
 
-  if (output->is_direct)
-    return !output->work_path || copy_out (output, error);
+  if (output->is_direct || output->fd < 0)
+    return TRUE;
   if (fstat (output->fd, &own) != 0 || stat (output->work_path, &named) != 0 || own.st_ino != named.st_ino)
     return gst_cufft_fail (error,
                            "%s was removed or replaced while it was written; give each sink a location "
                            "of its own",
                            output->work_path);
+  /* The older file may be the only copy of the input, and a power cut must not take both. */
+  if (access (output->path, F_OK) == 0 && fdatasync (output->fd) != 0 && errno != EINVAL)
+    return fail_with_errno (output->path, error);
   /* A network file system may report a failed write only now. */
   gint fd = output->fd;
   output->fd = -1;
-  if (close (fd) != 0 || rename (output->work_path, output->path) != 0)
-    return fail_with_errno (output->path, error);
+  return close (fd) == 0 || fail_with_errno (output->path, error);
+}
+
+gboolean
+gst_cufft_output_commit (GstCufftOutput *output, GError **error)
+{
+  if (output->is_direct)
+    return !output->work_path || copy_out (output, error);
+  if (!gst_cufft_output_close (output, error))
+    return FALSE;
+  if (rename (output->work_path, output->path) != 0)
+    return gst_cufft_fail (error, "cannot rename %s, which is complete, to %s: %s", output->work_path,
+                           output->path, g_strerror (errno));
   g_clear_pointer (&output->work_path, g_free);
   return TRUE;
 }

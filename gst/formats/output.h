@@ -33,4 +33,7 @@ gboolean gst_cufft_output_rewrite (GstCufftOutput *output, guint64 offset_bytes,
  * can. A size of 0 gives back what is left. */
 gboolean gst_cufft_output_reserve (GstCufftOutput *output, gsize size_bytes, GError **error);
 
+/* All of a commit but the new name, for files that belong together. Only the commit may follow. */
+gboolean gst_cufft_output_close (GstCufftOutput *output, GError **error);
+
 gboolean gst_cufft_output_commit (GstCufftOutput *output, GError **error);

@@ -145,7 +145,8 @@ sigmf_change (GstCufftWriter *writer, const GstCufftInfo *info, GError **error)
 static gboolean
 sigmf_finish (GstCufftWriter *writer, GError **error)
 {
-  return gst_cufft_output_commit (((Recording *) writer->state)->data, error);
+  return gst_cufft_output_close (writer->output, error) &&
+         gst_cufft_output_commit (((Recording *) writer->state)->data, error);
 }
 
 const GstCufftWriterFormat gst_cufft_sigmf_writer = {
