@@ -1,9 +1,7 @@
 /* WAV, RF64 and Wave64, through libsndfile. Plain samples are read straight from the file. */
 #include "formats/reader.h"
 
-#include <fcntl.h>
 #include <sndfile.h>
-#include <unistd.h>
 
 #define AUXI_FREQUENCY_OFFSET 32
 #define DS64_DATA_OFFSET 8
@@ -12,14 +10,73 @@ typedef struct {
   SNDFILE *file;
   guint64 next; /* the frame that the decoder stands at */
   GMutex lock;
+
+  /* The library reads through us, since it would take a failed read for the file's end, and go on. */
+  const GstCufftReader *reader;
+  sf_count_t position;
+  GError *error; /* the first */
 } Sound;
+
+static sf_count_t
+sound_length (gpointer sound)
+{
+  return (sf_count_t) ((Sound *) sound)->reader->size_bytes;
+}
+
+static sf_count_t
+sound_tell (gpointer sound)
+{
+  return ((Sound *) sound)->position;
+}
+
+static sf_count_t
+sound_seek (sf_count_t offset, gint whence, gpointer sound)
+{
+  sf_count_t position;
+
+  if (__builtin_add_overflow (offset,
+                              whence == SEEK_SET   ? 0
+                              : whence == SEEK_CUR ? sound_tell (sound)
+                                                   : sound_length (sound),
+                              &position) ||
+      position < 0)
+    return -1;
+  return ((Sound *) sound)->position = position;
+}
+
+/* After a failure it stands at the end, which is what stops the library's loops. */
+static sf_count_t
+sound_read (gpointer to, sf_count_t size_bytes, gpointer data)
+{
+  Sound *sound = data;
+
+  size_bytes = MIN (size_bytes, sound_length (sound) - sound->position);
+  if (size_bytes <= 0)
+    return 0;
+  if (sound->error || !gst_cufft_reader_fetch (sound->reader, (guint64) sound->position, (gsize) size_bytes,
+                                               to, FALSE, &sound->error)) {
+    sound->position = sound_length (sound);
+    return 0;
+  }
+  sound->position += size_bytes;
+  return size_bytes;
+}
+
+static gboolean
+check_reads (const Sound *sound, GError **error)
+{
+  if (sound->error)
+    g_propagate_error (error, g_error_copy (sound->error));
+  return !sound->error;
+}
 
 static void
 sound_free (gpointer data)
 {
   Sound *sound = data;
 
-  sf_close (sound->file);
+  g_clear_pointer (&sound->file, sf_close);
+  g_clear_error (&sound->error);
   g_mutex_clear (&sound->lock);
   g_free (sound);
 }
@@ -97,8 +154,10 @@ decode (const GstCufftReader *reader, guint64 first, gsize n_frames, guint8 *to,
   gboolean is_there = first == sound->next || sf_seek (sound->file, (sf_count_t) first, SEEK_SET) >= 0;
 
   sound->next = first + n_frames;
-  if (is_there && sf_readf_float (sound->file, (gfloat *) to, (sf_count_t) n_frames) == (sf_count_t) n_frames)
-    return TRUE;
+  gboolean is_whole =
+      is_there && sf_readf_float (sound->file, (gfloat *) to, (sf_count_t) n_frames) == (sf_count_t) n_frames;
+  if (is_whole || sound->error)
+    return check_reads (sound, error);
   return gst_cufft_fail (error, "cannot decode it from sample %" G_GUINT64_FORMAT ": %s", first,
                          sf_error (sound->file) ? sf_strerror (sound->file) : "it has been cut short");
 }
@@ -111,14 +170,15 @@ gst_cufft_wav_open (GstCufftReader *reader, G_GNUC_UNUSED const GstCufftReadOpti
 
   if (!gst_cufft_reader_attach (reader, reader->path, error))
     return FALSE;
-  /* A copy of the descriptor, which shares its position: the library closes it if it fails. */
-  SNDFILE *file = sf_open_fd (fcntl (reader->fd, F_DUPFD_CLOEXEC, 0), SFM_READ, &header, SF_TRUE);
-  if (!file)
-    return gst_cufft_refuse (error, "it cannot be read as a WAV file: %s", sf_strerror (NULL));
   Sound *sound = reader->state = g_new0 (Sound, 1);
   reader->free_state = sound_free;
-  sound->file = file;
+  sound->reader = reader;
   g_mutex_init (&sound->lock);
+  SNDFILE *file = sound->file = sf_open_virtual (
+      &(SF_VIRTUAL_IO){ sound_length, sound_seek, sound_read, NULL, sound_tell }, SFM_READ, &header, sound);
+  if (!file)
+    return check_reads (sound, error) &&
+           gst_cufft_refuse (error, "it cannot be read as a WAV file: %s", sf_strerror (NULL));
 
   gint container = header.format & SF_FORMAT_TYPEMASK;
   gboolean is_plain = (container == SF_FORMAT_WAV || container == SF_FORMAT_WAVEX ||
@@ -137,11 +197,11 @@ gst_cufft_wav_open (GstCufftReader *reader, G_GNUC_UNUSED const GstCufftReadOpti
     /* The library does not tell where the samples begin, but it goes there. */
     if (sf_seek (file, 0, SEEK_SET) != 0)
       return gst_cufft_fail (error, "cannot find its samples: %s", sf_strerror (file));
-    run.offset_bytes = (guint64) lseek (reader->fd, 0, SEEK_CUR);
+    run.offset_bytes = (guint64) sound->position;
     run.n_frames = MAX (run.n_frames, declared_bytes (file) / gst_cufft_info_frame_bytes (info));
   } else {
     reader->decode = decode;
   }
   gst_cufft_reader_add_frames (reader, run, (guint64) header.frames);
-  return TRUE;
+  return check_reads (sound, error);
 }
