@@ -6,6 +6,7 @@ formats_sources = files(
   'names.c',
   'netcdf-classic.c',
   'netcdf-common.c',
+  'netcdf-handles.c',
   'netcdf-reader.c',
   'netcdf-variables.c',
   'netcdf-writer.c',
@@ -28,6 +29,7 @@ formats_sources = files(
 formats_dep = declare_dependency(link_with: static_library('formats', formats_sources,
   dependencies: [
     core_dep,
+    dependency('hdf5'),
     dependency('json-glib-1.0'),
     dependency('libarchive'),
     dependency('netcdf'),

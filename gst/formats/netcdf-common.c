@@ -3,13 +3,6 @@
 /* Each attribute's name, type and bytes. The strings of an NC_STRING attribute each end in a zero. */
 #define ATTRIBUTES_TYPE "a(ayiay)"
 
-GMutexLocker *
-gst_cufft_netcdf_lock (void)
-{
-  static GMutex lock;
-  return g_mutex_locker_new (&lock);
-}
-
 gboolean
 gst_cufft_netcdf_check (gint status, const gchar *what, GError **error)
 {

@@ -12,6 +12,14 @@ GMutexLocker *gst_cufft_netcdf_lock (void);
 /* TRUE for NC_NOERR; otherwise sets `error` to "`what`: the library's message". */
 gboolean gst_cufft_netcdf_check (gint status, const gchar *what, GError **error);
 
+/* nc_open() for reading, which leaves nothing open if it fails. */
+gint gst_cufft_netcdf_open_file (const gchar *path, gint *file);
+
+/* nc_create() of a NetCDF-4 file that others may read meanwhile. Close it, with `handle`, by the next
+ * function. A file whose last writes fail stays open for the life of the process. */
+gint gst_cufft_netcdf_create_file (const gchar *path, gint *file, gint64 *handle);
+gint gst_cufft_netcdf_close_created (gint file, gint64 handle);
+
 /* NC_NAT for a type that NetCDF lacks. */
 nc_type gst_cufft_netcdf_type (GstCufftType type);
 

@@ -261,6 +261,17 @@ add_frames (GstCufftReader *reader, GstCufftClassicExtent extent, GError **error
   return TRUE;
 }
 
+/* The library reads these when they are first asked for, and then a failure looks like an absence. */
+static gboolean
+load_descriptions (gint file, GError **error)
+{
+  gint n_variables = 0, count, status = nc_inq (file, NULL, &n_variables, &count, NULL);
+
+  for (gint v = 0; v < n_variables && !status; v++)
+    status = nc_inq_var (file, v, NULL, NULL, NULL, NULL, &count);
+  return gst_cufft_netcdf_check (status, "its variables and attributes cannot be read", error);
+}
+
 gboolean
 gst_cufft_netcdf_open (GstCufftReader *reader, const GstCufftReadOptions *options, GError **error)
 {
@@ -273,12 +284,14 @@ gst_cufft_netcdf_open (GstCufftReader *reader, const GstCufftReadOptions *option
 
   if (!gst_cufft_reader_attach (reader, reader->path, error) ||
       !gst_cufft_netcdf_check_classic (reader, &extent, error) ||
-      !gst_cufft_netcdf_check (nc_open (path, NC_NOWRITE, &file), "it is not NetCDF, or is cut short", error))
+      !gst_cufft_netcdf_check (gst_cufft_netcdf_open_file (path, &file), "it is not NetCDF, or is cut short",
+                               error))
     return FALSE;
   Dataset *set = reader->state = g_new0 (Dataset, 1);
   reader->free_state = dataset_free;
   set->file = file;
-  if (!(set->variables = gst_cufft_variables_choose (file, options->variables, error)) ||
+  if (!load_descriptions (file, error) ||
+      !(set->variables = gst_cufft_variables_choose (file, options->variables, error)) ||
       !read_dims (reader, options->axes, metadata, error) || !add_variables (set, metadata, error) ||
       !gst_cufft_netcdf_keep_attributes (file, NC_GLOBAL, "", metadata, error) ||
       !(reader->info = gst_cufft_array_describe (&set->shape, common_format (set), error)))

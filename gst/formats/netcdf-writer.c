@@ -6,16 +6,14 @@
 #include "formats/writer.h"
 #include "tensor/caps.h"
 
-#include <sys/file.h>
-#include <sys/stat.h>
-
 /* A chunk is allocated whole, so small ones keep a short file short; HDF5 is slow with tiny ones. */
 #define MIN_CHUNK_BYTES ((gsize) 64 << 10)
 #define MAX_CHUNK_BYTES ((gsize) 4 << 20)
 #define COORDS_AT_ONCE 8192
 
 typedef struct {
-  gint file;              /* -1 once closed */
+  gint file; /* -1 once closed */
+  gint64 handle;
   gint time_id, first_id; /* the data variables have consecutive ids */
   guint n_variables;
   guint first_axis; /* 1 if `channel` runs over the variables, else 0 */
@@ -30,7 +28,7 @@ dataset_free (gpointer data)
   Dataset *set = data;
 
   if (set->file >= 0)
-    nc_close (set->file);
+    gst_cufft_netcdf_close_created (set->file, set->handle);
   g_free (set);
 }
 
@@ -220,23 +218,7 @@ define (GstCufftWriter *writer, GError **error)
   return TRUE;
 }
 
-/* HDF5 locks a file that it writes, which would shut readers out of NAME.partial. libnetcdf has no switch for
- * that and does not tell its descriptor, so this unlocks every descriptor of ours that leads to the file. */
-static void
-let_readers_in (gint own_fd)
-{
-  g_autoptr (GDir) folder = g_dir_open ("/proc/self/fd", 0, NULL);
-  struct stat own, other;
-
-  for (const gchar *name; folder && fstat (own_fd, &own) == 0 && (name = g_dir_read_name (folder));) {
-    gint fd = (gint) g_ascii_strtoll (name, NULL, 10);
-    if (fstat (fd, &other) == 0 && other.st_dev == own.st_dev && other.st_ino == own.st_ino)
-      flock (fd, LOCK_UN);
-  }
-}
-
-/* HDF5 cannot close a file after a failed write, and then crashes at exit. So a full disk must show before.
- */
+/* HDF5 cannot close a file after a failed write, so a full disk must show before. */
 static gboolean
 reserve (GstCufftWriter *writer, gsize n_frames, GError **error)
 {
@@ -270,10 +252,9 @@ netcdf_begin (GstCufftWriter *writer, GError **error)
 
   g_autofree gchar *path = realpath (writer->output->work_path, NULL);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = gst_cufft_netcdf_lock ();
-  if (!gst_cufft_netcdf_check (nc_create (path, NC_NETCDF4 | NC_CLOBBER, &set->file), writer->location,
-                               error))
+  if (!gst_cufft_netcdf_check (gst_cufft_netcdf_create_file (path, &set->file, &set->handle),
+                               writer->location, error))
     return FALSE;
-  let_readers_in (writer->output->fd);
   if (!reserve (writer, 0, error))
     return FALSE;
   if (define (writer, error))
@@ -332,7 +313,7 @@ netcdf_finish (GstCufftWriter *writer, GError **error)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = gst_cufft_netcdf_lock ();
   Dataset *set = writer->state;
-  gint status = nc_close (set->file);
+  gint status = gst_cufft_netcdf_close_created (set->file, set->handle);
 
   set->file = -1;
   return gst_cufft_netcdf_check (status, writer->location, error) &&
