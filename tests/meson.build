@@ -12,6 +12,7 @@ test_programs = {
   'drift': files('drift.c'),
   'errors': files('errors.c'),
   'faults-device': files('faults/device.c'),
+  'faults-files': files('faults/files.c', 'faults/system.c'),
   'filesink': files('files/sink.c'),
   'filesrc': files('files/source.c'),
   'flow': files('flow.c'),

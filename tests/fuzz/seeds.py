@@ -26,6 +26,11 @@ CAPS = [
 ]
 TEXTS = {
     "caps": CAPS,
+    "note": [
+        f"[shard]\npart=1\nparts=2\njob=a\nfirst=4\nframes={n_frames}\ntype=npy\nfile=\naverage=mean\ndecibels=10\n"
+        "caps=application/x-tensor,format=f32,shape=3\nvalues=AAAAAAAAAAAAAAAA\n"
+        for n_frames in [0, 5]
+    ],
     "selection": [
         f"y=0:4:2,x=-1\ntime=1:9\n{CAPS[0]}",
         f"time=1/5/9\nchannel=u,freq=-3:5\n{SPECTRUM}",

@@ -1,6 +1,7 @@
 /* A libFuzzer target for each parser; GST_CUFFT_FUZZ names the one to run. Besides what the sanitizers see, a
  * parser must give either a result or an error, and its result must keep the promises of its header. */
 #include "formats/numbers.h"
+#include "formats/part.h"
 #include "formats/reader.h"
 #include "packets.h"
 #include "tensor/caps.h"
@@ -92,6 +93,17 @@ fuzz_file (const guint8 *data, gsize size_bytes)
     next = run->first + run->n_frames;
     read_ends (reader, run);
   }
+}
+
+static void
+fuzz_note (const guint8 *data, gsize size_bytes)
+{
+  g_auto (GstCufftPart) part = { 0 };
+  g_autoptr (GError) error = NULL;
+
+  write_file ("in.sigmf-data" GST_CUFFT_PART_NOTE, data, size_bytes);
+  if (expect_one_outcome (gst_cufft_part_load (&part, "in.sigmf-data", &error), &error))
+    g_assert_cmpuint (part.index, <, part.count);
 }
 
 static void
@@ -204,6 +216,7 @@ static const Target targets[] = {
   { "archive", fuzz_file, "in.sigmf" },
   { "wav", fuzz_file, "in.wav" },
   { "netcdf", fuzz_file, "in.nc" },
+  { "note", fuzz_note },
   { "taps", fuzz_taps },
   { "caps", fuzz_caps },
   { "selection", fuzz_selection },

@@ -1,0 +1,139 @@
+/* Each call on a file fails in turn. A job then writes the right file, or posts one error and leaves the
+ * older file alone; either way it closes all that it opened. */
+#include "faults/system.h"
+#include "support/checks.h"
+#include "support/suite.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+#define OLDER "older"
+#define SAMPLES "cuffttestsrc format=cf32 rate=8000 num-frames=3000"
+#define IMAGES "cuffttestsrc format=f32 shape=40x50 num-frames=3"
+#define TO(name) " ! cufftfilesink location=" name
+#define FROM(name) "cufftfilesrc blocksize=8000 threads=2 location=" name
+
+/* clang-format off */
+static const struct {
+  const gchar *name;
+  const gchar *prepare, *job; /* the first makes the input */
+  const gchar *outputs[3];
+} jobs[] = {
+  { "raw", SAMPLES TO ("in.cf32"), FROM ("in.cf32") TO ("out"), { "out" } },
+  { "npy", IMAGES TO ("in.npy"), FROM ("in.npy") TO ("out.npy"), { "out.npy" } },
+  { "npy-reordered", IMAGES TO ("in.npy"), FROM ("in.npy axes=y,x,time") TO ("out.npy"), { "out.npy" } },
+  { "large-buffers", "cuffttestsrc format=f32 shape=1100x1000 num-frames=2" TO ("in.npy"),
+    FROM ("in.npy") TO ("out.npy"), { "out.npy" } },
+  { "mrc", IMAGES TO ("in.mrc"), FROM ("in.mrc") TO ("out.mrc"), { "out.mrc" } },
+  { "sigmf", SAMPLES TO ("in.sigmf-meta"), FROM ("in.sigmf-meta") TO ("out.sigmf-meta"),
+    { "out.sigmf-meta", "out.sigmf-data" } },
+  { "wav-to-csv", "audiotestsrc num-buffers=6 ! wavenc ! filesink location=in.wav", FROM ("in.wav") TO ("out.csv"),
+    { "out.csv" } },
+  { "decoded-wav-to-jsonl", "audiotestsrc num-buffers=4 ! alawenc ! wavenc ! filesink location=in.wav",
+    FROM ("in.wav") TO ("out.jsonl"), { "out.jsonl" } },
+  { "from-netcdf", IMAGES TO ("in.nc"), FROM ("in.nc") TO ("out.npy"), { "out.npy" } },
+  { "to-netcdf", IMAGES TO ("in.npy"), FROM ("in.npy") TO ("out.nc"), { "out.nc" } },
+  { "operand", "cuffttestsrc format=f32 num-frames=50" TO ("in.npy"), IMAGES " ! cufftmultiply by=in.npy" TO ("out"),
+    { "out" } },
+};
+
+static const struct {
+  const gchar *name;
+  SystemCall call;
+  gint code;
+} faults[] = {
+  { "open", SYSTEM_OPEN, EMFILE }, { "read", SYSTEM_READ, EIO }, { "read of a file that shrinks", SYSTEM_READ, SYSTEM_TRUNCATE },
+  { "write", SYSTEM_WRITE, EIO }, { "interrupted write", SYSTEM_WRITE, EINTR }, { "reserve", SYSTEM_RESERVE, ENOSPC },
+  { "sync", SYSTEM_SYNC, EDQUOT }, { "rename", SYSTEM_RENAME, EIO },
+};
+/* clang-format on */
+
+static guint
+count_open_files (void)
+{
+  g_autoptr (GDir) listing = g_dir_open ("/proc/self/fd", 0, NULL);
+  g_autofree gchar *folder = realpath (".", NULL);
+  guint count = 0;
+
+  for (const gchar *name; (name = g_dir_read_name (listing));) {
+    g_autofree gchar *link = g_build_filename ("/proc/self/fd", name, NULL),
+                     *path = g_file_read_link (link, NULL);
+    count += path && g_str_has_prefix (path, folder);
+  }
+  return count;
+}
+
+/* All of the outputs, one behind the other. */
+static GString *
+take_outputs (const gchar *const *paths)
+{
+  GString *all = g_string_new (NULL);
+
+  for (; *paths; paths++) {
+    g_autofree gchar *contents = NULL;
+    gsize size_bytes;
+    fail_unless (g_file_get_contents (*paths, &contents, &size_bytes, NULL), "%s is gone", *paths);
+    g_string_append_len (all, contents, (gssize) size_bytes);
+    g_unlink (*paths);
+    fail_unless (g_file_set_contents_full (*paths, OLDER, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+  }
+  return all;
+}
+
+GST_START_TEST (each_call_fails)
+{
+  g_autoptr (Run) prepare = run_new ("%s", jobs[__i__].prepare), clean = run_new ("%s", jobs[__i__].job);
+  guint n_runs = 0, n_errors = 0, n_open = count_open_files ();
+
+  run_expect_success (prepare);
+  run_expect_success (clean);
+  g_autoptr (GString) right = take_outputs (jobs[__i__].outputs), older = take_outputs (jobs[__i__].outputs);
+  for (guint f = 0; f < G_N_ELEMENTS (faults); f++)
+    for (guint n_spared = 0, has_fired = TRUE; has_fired; n_spared++)
+      for (guint is_lasting = 0;
+           is_lasting <= (faults[f].code != EINTR && faults[f].code != SYSTEM_TRUNCATE) && has_fired;
+           is_lasting++) {
+        g_autofree gchar *what =
+            g_strdup_printf ("%s %u fails %s", faults[f].name, n_spared, is_lasting ? "for good" : "once");
+        g_autoptr (Run) run = run_new ("%s", jobs[__i__].job);
+
+        system_arm (faults[f].call, n_spared, is_lasting ? G_MAXUINT : 1, faults[f].code);
+        run_finish (run);
+        has_fired = system_disarm () > 0;
+
+        /* No call renames two files at once. If the second fails, the message says how to finish the job. */
+        gboolean is_half_named =
+            run->errors->len && strstr (run->errors->pdata[0], "out.sigmf-meta.partial, which is complete");
+        fail_if (is_half_named && rename ("out.sigmf-meta.partial", "out.sigmf-meta") != 0);
+        g_autoptr (GString) written = take_outputs (jobs[__i__].outputs);
+        const gchar *said = run->errors->len ? run->errors->pdata[0] : NULL;
+        fail_unless (run->errors->len <= (has_fired && faults[f].code != EINTR), "%s: %u errors: %s", what,
+                     run->errors->len, said);
+        fail_unless (!said || strstr (said, "in.") || strstr (said, "out"), "%s: no file is named in: %s",
+                     what, said);
+        fail_unless (g_string_equal (written, said && !is_half_named ? older : right),
+                     "%s: the output is wrong; %s", what, said);
+        /* HDF5 cannot close a file that it cannot write. */
+        if (said && strstr (jobs[__i__].job, "out.nc") &&
+            (faults[f].call == SYSTEM_WRITE || faults[f].call == SYSTEM_RESERVE))
+          n_open = count_open_files ();
+        fail_if (count_open_files () > n_open, "%s: a file is left open; %s", what, said);
+        if (faults[f].code == SYSTEM_TRUNCATE)
+          run_expect_success (prepare);
+        n_runs += has_fired;
+        n_errors += run->errors->len;
+      }
+  fail_unless (n_errors > 0);
+  g_print ("# %u faults: %u right answers, %u errors\n", n_runs, n_runs - n_errors, n_errors);
+}
+GST_END_TEST
+
+int
+main (int argc, char **argv)
+{
+  for (guint j = 0; j < G_N_ELEMENTS (jobs); j++) {
+    g_autofree gchar *name = g_strconcat ("each_call_fails/", jobs[j].name, NULL);
+    suite_add_row (name, each_call_fails, (gint) j, SUITE_ONCE);
+  }
+  return suite_main (argc, argv);
+}
