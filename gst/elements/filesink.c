@@ -5,6 +5,7 @@
 #include "elements/sink.h"
 #include "elements/upstream.h"
 #include "elements/watch.h"
+#include "formats/names.h"
 #include "formats/writer.h"
 #include "tensor/caps.h"
 
@@ -60,6 +61,10 @@ set_caps (GstBaseSink *base, GstCaps *caps)
 
   if (gst_structure_has_name (gst_caps_get_structure (caps, 0), GST_CUFFT_TENSOR_CAPS))
     info = gst_cufft_caps_parse (caps, &error);
+  if (gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw") && self->writer &&
+      gst_cufft_name_extension (self->writer->location, ".png|.jpg|.jpeg"))
+    gst_cufft_refuse (&error, "%s would hold bare pixels: put pngenc or jpegenc before the sink",
+                      self->writer->location);
   if (error || (self->writer && !gst_cufft_writer_set_info (self->writer, info, &error)))
     close_file (self, error);
   /* After a refusal the source would post a second error. The next buffer stops it quietly. */

@@ -10,8 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-WELCH = "cufftchunk size=1024 hop=512 ! cufft window=hann ! cufftpower scale=density average=-1 db=true"
-
 
 def noise(shape, dtype="f4"):
     """Seeded values that every type holds exactly."""

@@ -390,6 +390,8 @@ static const struct {
   { "range", "cufftchunk size=64 ! cufft ! cufftscope range=-30:-100", "range=-30:-100|lower first" },
   { "colormap", "cufftchunk size=64 ! cufft ! cufftscope colormap=jet", "colormap=jet|viridis" },
   { "duration", "cufftchunk size=64 ! cufft ! cufftscope duration=-1", "duration=-1" },
+  { "no_encoder", "cufftchunk size=64 ! cufft ! cufftscope ! tee name=t ! cufftfilesink location=a.png t.",
+    "a.png|pngenc" },
   { "many_channels", "cufftchunk size=65 ! cufftchunk axes=channel size=4 ! cufft ! cufftscope",
     "65 channels|64|cufftselect" },
   { "no_room",
