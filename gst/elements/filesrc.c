@@ -265,7 +265,7 @@ static GstFlowReturn
 begin_span (GstCufftFileSrc *self)
 {
   GstPad *pad = GST_BASE_SRC_PAD (self);
-  GstCufftSpan span;
+  GstCufftSpan span = { 0 };
   GstSegment segment;
   GstFlowReturn flow = self->refusal ? gst_cufft_error_post (self, self->refusal)
                                      : gst_cufft_shard_next (&self->shard, pad, &span);

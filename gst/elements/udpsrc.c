@@ -13,7 +13,7 @@
 #define LONGEST_SECONDS 1e9
 /* Trouble is reported at once, and then at pauses that double from the first to the second of these. */
 #define FIRST_PAUSE_US G_TIME_SPAN_SECOND
-#define LONGEST_PAUSE_US G_TIME_SPAN_MINUTE
+#define LONGEST_PAUSE_US (10 * G_TIME_SPAN_SECOND)
 #define IDLE_CHECK_US 100000
 
 typedef struct {

@@ -140,7 +140,7 @@ class Jobs(ShardCase):
         self.split("cufftchunk size=256 hop=100 ! cufft window=hann ! cuifft ! cufftjoin")
 
     def test_selections_along_time(self):
-        self.split(f"{SPECTRA} ! cufftselect isel=time=100:350:7 ! cufftpower scale=magnitude average=4")
+        self.split(f"{SPECTRA} ! cufftselect isel=time=100:-50:7 ! cufftpower scale=magnitude average=4")
         self.split(f"{SPECTRA} ! cufftselect isel=time=200", kind="npy")
         Path("in.bin").symlink_to("in.cf32")
         self.split("cufftchunk format=cf32 ! cufftselect isel=time=66::2 ! cufftchunk size=128", "in.bin")

@@ -9,7 +9,7 @@
  * silence. The transcript has the same form, with | for a start and xN for N lost packets. */
 static const struct {
   const gchar *name;
-  guint number_bits;
+  gsize number_bits;
   const gchar *script, *transcript;
   guint n_duplicates, n_late, n_stray;
 } stories[] = {
