@@ -23,7 +23,10 @@ typedef struct {
 static Faulty *
 control (void)
 {
-  return g_object_get_data (G_OBJECT (gst_registry_get ()), FAULTY_KEY);
+  static Faulty harmless;
+  Faulty *given = g_object_get_data (G_OBJECT (gst_registry_get ()), FAULTY_KEY);
+
+  return given ? given : &harmless;
 }
 
 static gboolean

@@ -17,7 +17,7 @@ typedef enum {
   FAULTY_N_CALLS
 } FaultyCall;
 
-/* The test hangs one on the registry under FAULTY_KEY. All members are under the lock. */
+/* The test hangs one on the registry under FAULTY_KEY, or nothing fails. All members are under the lock. */
 typedef struct {
   GMutex lock;
   FaultyCall call;
