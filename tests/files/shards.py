@@ -203,6 +203,14 @@ class Ranks(ShardCase):
             )
             self.assertIn(f"parts={count}\n", Path(f"{part}.npy.shard").read_text())
 
+    def test_each_rank_keeps_to_its_own_device(self):
+        rank = {"OMPI_COMM_WORLD_RANK": "6", "OMPI_COMM_WORLD_SIZE": "8", "OMPI_COMM_WORLD_LOCAL_RANK": "2"}
+        for device, used in [("faulty", "faulty:2"), ("faulty:5", "faulty:5")]:
+            job = pipeline("in.cf32", SPECTRA, "%d.npy", "auto").split()
+            status, said = self.run_command("gst-launch-1.0", "-m", *job, GST_CUFFT_DEVICE=device, **rank)
+            self.assertEqual(status, 0, said)
+            self.assertIn(f"devices=(string){used},", said)
+
 
 class Refusals(ShardCase):
     def test_jobs_that_cannot_be_split(self):
