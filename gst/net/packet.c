@@ -55,6 +55,17 @@ gst_cufft_packet_parser_init (GstCufftPacketParser *parser, const gchar *sequenc
   return TRUE;
 }
 
+/* At any alignment, which GStreamer's own macros do not allow. */
+static guint64
+read_number (const guint8 *data, guint n_bytes, gboolean is_big_endian)
+{
+  guint64 number = 0;
+
+  for (guint i = 0; i < n_bytes; i++)
+    number = number << 8 | data[is_big_endian ? i : n_bytes - 1 - i];
+  return number;
+}
+
 /* The ticks since the last packet; NaN across a second whose length in ticks is not known yet. */
 static gdouble
 count_ticks (const GstCufftPacketParser *parser, GstCufftPacketTime time, Fraction fraction)
@@ -112,7 +123,7 @@ static GstCufftPacketKind
 parse_vita (GstCufftPacketParser *parser, const guint8 *data, gsize size_bytes, GstCufftPacket *packet)
 {
   const guint8 *start = data + parser->offset;
-  guint32 word = GST_READ_UINT32_BE (start);
+  guint32 word = (guint32) read_number (start, 4, TRUE);
   guint type = word >> 28;
   gboolean has_stream = type & 1, has_class = word >> 27 & 1, has_trailer = word >> 26 & 1,
            has_whole = (word >> 22 & 3) != 0;
@@ -129,15 +140,15 @@ parse_vita (GstCufftPacketParser *parser, const guint8 *data, gsize size_bytes, 
   if (end <= overhead_bytes)
     return size_bytes <= packet->header_bytes ? GST_CUFFT_PACKET_SHORT : GST_CUFFT_PACKET_MALFORMED;
   packet->payload_bytes = end - overhead_bytes;
-  packet->stream_id = has_stream ? GST_READ_UINT32_BE (start + 4) : 0;
+  packet->stream_id = has_stream ? (guint32) read_number (start + 4, 4, TRUE) : 0;
   if (parser->stream_id < 0)
     parser->stream_id = packet->stream_id;
   if (parser->stream_id != packet->stream_id)
     return GST_CUFFT_PACKET_FOREIGN;
 
-  const GstCufftPacketTime time = { has_whole ? GST_READ_UINT32_BE (start + time_at) : 0,
+  const GstCufftPacketTime time = { has_whole ? (guint32) read_number (start + time_at, 4, TRUE) : 0,
                                     fraction == FRACTION_NONE ? 0
-                                                              : GST_READ_UINT64_BE (start + fraction_at) };
+                                                              : read_number (start + fraction_at, 8, TRUE) };
   packet->number = widen_count (parser, word >> 16 & 15, time, fraction);
   return GST_CUFFT_PACKET_DATA;
 }
@@ -146,16 +157,12 @@ GstCufftPacketKind
 gst_cufft_packet_parse (GstCufftPacketParser *parser, const guint8 *data, gsize size_bytes,
                         GstCufftPacket *packet)
 {
-  guint n_bytes = parser->number_bits / 8;
-
   *packet = (GstCufftPacket){ .header_bytes = parser->header_bytes + (parser->is_vita ? 4 : 0) };
   if (parser->is_vita && size_bytes >= packet->header_bytes)
     return parse_vita (parser, data, size_bytes, packet);
   if (size_bytes <= packet->header_bytes)
     return GST_CUFFT_PACKET_SHORT;
-  for (guint i = 0; i < n_bytes; i++)
-    packet->number =
-        packet->number << 8 | data[parser->offset + (parser->is_big_endian ? i : n_bytes - 1 - i)];
+  packet->number = read_number (data + parser->offset, parser->number_bits / 8, parser->is_big_endian);
   packet->payload_bytes = size_bytes - packet->header_bytes;
   return GST_CUFFT_PACKET_DATA;
 }

@@ -184,9 +184,9 @@ number_vita (GstCufftPacketParser *parser, guint fraction, guint64 index, guint 
 
   GST_WRITE_UINT32_BE (data, 0x10400008 | fraction << 20 | count % 16 << 16);
   GST_WRITE_UINT32_BE (data + 8, 1700000000 + sample / 7000);
-  GST_WRITE_UINT64_BE (data + 12, fraction == 1   ? within
-                                  : fraction == 2 ? within * 1000000000000 / 7000
-                                                  : sample);
+  guint64 ticks = fraction == 1 ? within : fraction == 2 ? within * 1000000000000 / 7000 : sample;
+  GST_WRITE_UINT32_BE (data + 12, ticks >> 32);
+  GST_WRITE_UINT32_BE (data + 16, ticks);
   ck_assert_int_eq (gst_cufft_packet_parse (parser, data, sizeof data, &packet), GST_CUFFT_PACKET_DATA);
   return packet.number;
 }
