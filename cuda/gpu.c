@@ -62,9 +62,9 @@ open_gpu (guint index, GstCufftTraits *traits, GError **error)
   gpu->index = index;
   if (!gst_cufft_gpu_check (gpu, cuDeviceGet (&device, (gint) index), "be found", error))
     return NULL;
-  *traits = (GstCufftTraits){
-    .n_lanes = N_LANES, .host_chunk_bytes = HOST_CHUNK_BYTES, .folds = TRUE, .direct_bytes = DIRECT_BYTES
-  };
+  *traits = (GstCufftTraits){ .n_lanes = N_LANES,
+                              .host_chunk_bytes = HOST_CHUNK_BYTES,
+                              .direct_bytes = DIRECT_BYTES };
   cuDeviceGetName (traits->model, sizeof traits->model, device);
   gpu->n_multiprocessors = (guint) attribute (device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   gpu->chip =

@@ -6,6 +6,7 @@
 
 /* Several transforms share a pass while a tile stays in a core's second-level cache. */
 #define MAX_FUSED_BYTES ((gsize) 512 << 10)
+#define MAX_FOLDED_ROWS 64
 /* The items that each thread should get, so that they finish at about the same time. */
 #define ITEMS_PER_THREAD 4
 
@@ -45,8 +46,9 @@ cpu_fuses (G_GNUC_UNUSED gpointer device, const GstCufftPass *pass)
   guint dims = gst_cufft_pass_transformed (pass);
   gsize tile_bytes = gst_cufft_format_bytes (gst_cufft_format_float (pass->is_double, TRUE));
 
-  for (guint s = 0; s < pass->n_steps; s++)
-    if (pass->steps[s].kind == GST_CUFFT_STEP_TALLY)
+  /* A long or innermost sum is better off in a pass of its own, which adds in double and along rows. */
+  for (guint d = 1; d < pass->rank; d++)
+    if (pass->dims[d].summed && (pass->dims[d].length > MAX_FOLDED_ROWS || !(dims >> d)))
       return FALSE;
   if ((dims & (dims - 1)) == 0)
     return TRUE;

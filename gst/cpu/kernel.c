@@ -23,7 +23,9 @@
 static gsize
 extent_of (const GstCufftPass *pass, guint d)
 {
-  return d == 0 ? G_MAXINT : pass->dims[d].length;
+  gboolean is_folded = pass->kind == GST_CUFFT_PASS_MAP && pass->dims[d].summed;
+
+  return d == 0 ? G_MAXINT : is_folded ? 1 : pass->dims[d].length;
 }
 
 /* The dimensions from the largest stride to the smallest, but with the frames first. */
@@ -123,6 +125,8 @@ choose_block (GstCufftKernel *kernel)
   for (guint d = 0; d < pass->rank; d++) {
     if (sums && d > 0 && pass->dims[d].summed)
       kernel->whole_dims |= 1u << d;
+    else if (d > 0 && pass->dims[d].summed)
+      kernel->folded_dim = d;
     kernel->block[d] = kernel->whole_dims >> d & 1 ? pass->dims[d].length : 1;
     kernel->block_samples *= kernel->block[d];
   }
@@ -136,17 +140,9 @@ choose_block (GstCufftKernel *kernel)
     grow_block (kernel, d, G_MAXSIZE, batch_samples);
 
   for (guint d = 0; d < pass->rank; d++) {
-    kernel->cuts[d] = d == 0 ? 1 : gst_cufft_divide_up (pass->dims[d].length, kernel->block[d]);
+    kernel->cuts[d] = d == 0 ? 1 : gst_cufft_divide_up (extent_of (pass, d), kernel->block[d]);
     kernel->n_cells *= kernel->cuts[d];
   }
-}
-
-/* The pass's order of dimensions, but with `inner` last. */
-static void
-order_with_inner (guint rank, guint inner, guint8 *order)
-{
-  for (guint i = 0; i < rank; i++)
-    order[i] = (guint8) (i == rank - 1 ? inner : i < inner ? i : i + 1);
 }
 
 /* Lays out an array of `sizes` that is dense along `inner`, and returns its size in bytes. */
@@ -155,9 +151,10 @@ lay_out (const GstCufftKernel *kernel, const gsize *sizes, guint inner, gboolean
          GstCufftView *view)
 {
   gsize pitch = kernel->real_bytes * (is_complex ? 2 : 1);
-  guint8 order[GST_CUFFT_MAX_DIMS];
+  GstCufftBox box = { .rank = kernel->pass->rank };
+  const guint8 *order = box.order;
 
-  order_with_inner (kernel->pass->rank, inner, order);
+  gst_cufft_box_set_inner (&box, inner);
   *view = (GstCufftView){ .sample_bytes = pitch, .alignment = 1 };
   for (guint i = kernel->pass->rank; i-- > 0; pitch *= sizes[order[i]]) {
     guint d = order[i];
@@ -296,14 +293,13 @@ lay_out_transforms (GstCufftKernel *kernel)
     gsize from_bytes = lay_out_side (kernel, &stage->fft, FALSE, sizes, inner);
 
     if (stage > first)
-      order_with_inner (pass->rank, inner, stage->box.order);
+      gst_cufft_box_set_inner (&stage->box, inner);
     for (guint p = 0; p < stage->n_pads; p++)
-      order_with_inner (pass->rank, inner, stage->pads[p].order);
+      gst_cufft_box_set_inner (&stage->pads[p], inner);
     if (inner != stage->fft.step->dim)
-      order_with_inner (pass->rank, inner, stage->fft.lines.order);
+      gst_cufft_box_set_inner (&stage->fft.lines, inner);
     else
-      order_with_inner (pass->rank, inner == pass->rank - 1 ? inner - 1 : pass->rank - 1,
-                        stage->fft.lines.order);
+      gst_cufft_box_set_inner (&stage->fft.lines, inner == pass->rank - 1 ? inner - 1 : pass->rank - 1);
     if (!is_one_sweep (&stage->fft))
       inner = stage->fft.step->dim;
     gsize to_bytes = lay_out_side (kernel, &stage->fft, TRUE, sizes, inner);

@@ -21,6 +21,7 @@ enum {
   GST_CUFFT_STRIP_ODD,
   GST_CUFFT_STRIP_RAW,
   GST_CUFFT_STRIP_SIDE,
+  GST_CUFFT_STRIP_TOTALS,
   GST_CUFFT_N_STRIPS
 };
 
@@ -38,6 +39,7 @@ typedef struct {
   GstCufftCall calls[GST_CUFFT_MAX_STEPS + 4];
 
   /* Unless it is the last stage: */
+  const GstCufftStep *tally; /* that ends the stage, if any */
   guint n_pads;
   GstCufftBox pads[GST_CUFFT_MAX_DIMS]; /* of `to`, to be zeroed */
   GstCufftFft fft;
@@ -55,6 +57,7 @@ typedef struct {
   gsize real_bytes;
 
   guint whole_dims; /* a bit for each transformed or summed dimension, which blocks never cut */
+  guint folded_dim; /* that the first stage sums, so that a block has one position of it; 0 if none */
   gsize block[GST_CUFFT_MAX_DIMS]; /* the size of a block */
   gsize cuts[GST_CUFFT_MAX_DIMS];  /* the blocks along each dimension of a frame */
   gsize n_cells;                   /* their product */
@@ -131,6 +134,7 @@ gsize gst_cufft_job_find_row (const GstCufftJob *job, gsize frame, gsize *end);
 void gst_cufft_average_start (GstCufftWorker *worker, gsize first_row, gsize n_rows);
 void gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);
 void gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);
+void gst_cufft_tally_block (GstCufftWorker *worker, const GstCufftStage *stage);
 /* Sums the worker's block and stores it; a large one takes more threads. */
 void gst_cufft_sum_block (GstCufftWorker *worker);
 

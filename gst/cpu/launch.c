@@ -147,7 +147,7 @@ find_direct_ends (GstCufftJob *job)
   if (job->kernel->n_stages == 1)
     return;
   /* A real inverse transform overwrites its input. */
-  job->skips_load = !(first->fft.step->real && first->fft.step->inverse) &&
+  job->skips_load = !job->kernel->folded_dim && !(first->fft.step->real && first->fft.step->inverse) &&
                     is_in_reach (first, &first->fft, &job->inputs[0], &first->to) &&
                     (first->n_calls == 0 || hand_over_load (job));
   job->skips_store = hand_over_store (job);
@@ -195,6 +195,8 @@ run_block (GstCufftWorker *worker)
 
     if (!from_input)
       gst_cufft_stage_run (worker, stage, &stage->box);
+    if (stage->tally)
+      gst_cufft_tally_block (worker, stage);
     clear_pads (worker, stage);
     run_transform (worker, stage, from_input, stage + 1 == last && job->skips_store);
   }

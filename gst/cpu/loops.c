@@ -261,6 +261,22 @@ fold_row (gpointer totals, gboolean is_wide, const Real *row, gboolean squares, 
   FOLD (average_power_##mode, Real, GST_CUFFT_AVERAGE_##mode, TRUE) \
   FOLD (merge_##mode, gdouble, GST_CUFFT_AVERAGE_##mode, FALSE)
 
+static gdouble
+sum_magnitudes (gconstpointer values, gsize n)
+{
+  Real quick = 0;
+  gdouble careful = 0;
+
+  _Pragma ("omp simd reduction (+ : quick)") for (gsize i = 0; i < n; i++) quick +=
+      GST_CUFFT_MATH (sqrt) (gst_cufft_power (get (values, i, TRUE)));
+  /* Otherwise squares may have left the range of a float. */
+  if (isfinite (quick) && quick > 1e-9F)
+    return quick;
+  for (gsize i = 0; i < n; i++)
+    careful += gst_cufft_magnitude (get (values, i, TRUE));
+  return careful;
+}
+
 static void
 decay (gdouble *totals, gconstpointer row, gsize width, gdouble weight)
 {
@@ -347,6 +363,7 @@ const GstCufftLoops VARIANT (gst_cufft_loops) = {
   .average = MODES (average),
   .average_power = MODES (average_power),
   .merge = MODES (merge),
+  .sum_magnitudes = sum_magnitudes,
   .decay = decay,
   .finish = finish,
   .roots = roots,

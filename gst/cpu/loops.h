@@ -33,6 +33,7 @@ typedef struct {
   /* By mode. `average_power` takes complex rows, and `merge` has totals in double. */
   GstCufftFold average[GST_CUFFT_AVERAGE_MIN + 1], average_power[GST_CUFFT_AVERAGE_MIN + 1];
   GstCufftFold merge[GST_CUFFT_AVERAGE_MIN + 1];
+  gdouble (*sum_magnitudes) (gconstpointer values, gsize n); /* which are complex */
   void (*decay) (gdouble *totals, gconstpointer row, gsize width, gdouble weight);
   /* The output, at any address, of a MERGE pass for totals of `n_frames` frames. */
   void (*finish) (gpointer to, const gdouble *totals, gsize n, const GstCufftPass *pass, gint64 n_frames);

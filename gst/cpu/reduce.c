@@ -1,4 +1,4 @@
-/* The two ends of a pass that add values up: runs of an average, and sums over dimensions. */
+/* The parts of a pass that add values up: runs of an average, tallies, and sums over dimensions. */
 #include "cpu/kernel.h"
 
 #include "cpu/scratch.h"
@@ -75,6 +75,31 @@ gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstp
       gst_cufft_view_write (&job->output, &row, totals);
     next += n_frames * width * job->kernel->fold_sample_bytes;
   }
+}
+
+void
+gst_cufft_tally_block (GstCufftWorker *worker, const GstCufftStage *stage)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  const GstCufftView *totals = &worker->job->operands[stage->tally - kernel->pass->steps];
+  GstCufftView values = gst_cufft_worker_view (worker, &stage->to);
+  GstCufftBox box = gst_cufft_worker_box (worker, &stage->box);
+  gchar *spare = gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_SIDE);
+  guint dim = stage->tally->dim;
+  GstCufftWalk walk;
+  gdouble total = 0;
+
+  gst_cufft_box_set_inner (&box, dim);
+  gst_cufft_walk_pieces (&walk, &box);
+  do {
+    total +=
+        kernel->loops->sum_magnitudes (gst_cufft_view_read (&values, &walk.part, spare), walk.part.size[dim]);
+    if (walk.part.begin[dim] + walk.part.size[dim] == box.size[dim]) {
+      kernel->loops->narrow (gst_cufft_view_first (totals, &walk.part), &total, NULL, 1,
+                             (GstCufftAffine){ .scale = 1 });
+      total = 0;
+    }
+  } while (gst_cufft_walk_next (&walk));
 }
 
 void

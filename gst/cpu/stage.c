@@ -110,6 +110,10 @@ gst_cufft_stage_compile (GstCufftKernel *kernel, GstCufftStage *stage, guint beg
                                    : gst_cufft_step_gives_complex (&pass->steps[begin - 1]);
 
   for (const GstCufftStep *step = &pass->steps[begin]; step < &pass->steps[end]; step++) {
+    if (step->kind == GST_CUFFT_STEP_TALLY) {
+      stage->tally = step;
+      continue;
+    }
     if (step->is_complex && !is_complex)
       add_call (stage, (GstCufftCall){ .loop = kernel->loops->widen });
     add_call (stage, (GstCufftCall){ step_loop (kernel->loops, step), { step->zero, step->scale }, step });
@@ -250,6 +254,24 @@ compute_strip (GstCufftWorker *worker, const GstCufftStage *stage, const GstCuff
   return values;
 }
 
+/* The same for the sum of the strip over the folded dimension. */
+static gconstpointer
+fold_strip (GstCufftWorker *worker, const GstCufftStage *stage, const GstCufftView *from, GstCufftBox strip,
+            gchar *target)
+{
+  const GstCufftKernel *kernel = worker->job->kernel;
+  gchar *totals = target ? target : gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_TOTALS);
+  gsize size_bytes = gst_cufft_box_count (&strip) * stage->to.sample_bytes;
+  gconstpointer values = compute_strip (worker, stage, from, &strip, totals);
+
+  if (values != totals)
+    memcpy (totals, values, size_bytes);
+  while (++strip.begin[kernel->folded_dim] < kernel->pass->dims[kernel->folded_dim].length)
+    kernel->loops->average[GST_CUFFT_AVERAGE_MEAN](totals, compute_strip (worker, stage, from, &strip, NULL),
+                                                   1, size_bytes / kernel->real_bytes);
+  return totals;
+}
+
 GstCufftBox
 gst_cufft_worker_box (const GstCufftWorker *worker, const GstCufftBox *box)
 {
@@ -289,7 +311,8 @@ gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage, const G
   GstCufftWalk walk;
 
   gboolean reduces = stores && (pass->kind == GST_CUFFT_PASS_SUM || pass->average);
-  (stage->n_calls + reduces > 1 ? gst_cufft_walk_strips : gst_cufft_walk_long_strips) (&walk, &box);
+  gboolean folds = loads && job->kernel->folded_dim;
+  (stage->n_calls + reduces + folds > 1 ? gst_cufft_walk_strips : gst_cufft_walk_long_strips) (&walk, &box);
   do {
     const GstCufftBox *strip = &walk.part;
 
@@ -299,7 +322,8 @@ gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage, const G
       gst_cufft_average_add (worker, strip, compute_strip (worker, stage, &from, strip, NULL));
     } else {
       gchar *target = gst_cufft_view_dense (&to, strip);
-      gconstpointer values = compute_strip (worker, stage, &from, strip, target);
+      gconstpointer values = folds ? fold_strip (worker, stage, &from, *strip, target)
+                                   : compute_strip (worker, stage, &from, strip, target);
       if (values != target)
         gst_cufft_view_write (&to, strip, values);
     }

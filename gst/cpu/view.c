@@ -26,13 +26,19 @@ gst_cufft_walk_strips (GstCufftWalk *walk, const GstCufftBox *whole)
   walk_start (walk, whole);
 }
 
+static void
+cut_lines (GstCufftWalk *walk)
+{
+  guint inner = walk->whole->order[walk->whole->rank - 1];
+
+  walk->part.size[inner] = walk->shape[inner] = MIN (walk->whole->size[inner], GST_CUFFT_LINE_SAMPLES);
+}
+
 void
 gst_cufft_walk_long_strips (GstCufftWalk *walk, const GstCufftBox *whole)
 {
-  guint inner = whole->order[whole->rank - 1];
-
   gst_cufft_walk_strips (walk, whole);
-  walk->part.size[inner] = walk->shape[inner] = MIN (whole->size[inner], GST_CUFFT_LINE_SAMPLES);
+  cut_lines (walk);
 }
 
 void
@@ -41,6 +47,13 @@ gst_cufft_walk_lines (GstCufftWalk *walk, const GstCufftBox *whole)
   for (guint d = 0; d < whole->rank; d++)
     walk->shape[d] = d == whole->order[whole->rank - 1] ? whole->size[d] : 1;
   walk_start (walk, whole);
+}
+
+void
+gst_cufft_walk_pieces (GstCufftWalk *walk, const GstCufftBox *whole)
+{
+  gst_cufft_walk_lines (walk, whole);
+  cut_lines (walk);
 }
 
 gboolean

@@ -35,6 +35,14 @@ gst_cufft_box_count (const GstCufftBox *box)
   return n;
 }
 
+/* Orders the box as the pass does, but with `inner` last. */
+static inline void
+gst_cufft_box_set_inner (GstCufftBox *box, guint inner)
+{
+  for (guint i = 0; i < box->rank; i++)
+    box->order[i] = (guint8) (i == box->rank - 1 ? inner : i < inner ? i : i + 1);
+}
+
 /* Cuts a box into parts of at most `shape`, which it visits in the box's order. */
 typedef struct {
   const GstCufftBox *whole;
@@ -48,6 +56,8 @@ void gst_cufft_walk_strips (GstCufftWalk *walk, const GstCufftBox *whole);
 void gst_cufft_walk_long_strips (GstCufftWalk *walk, const GstCufftBox *whole);
 /* Starts at the first line along the innermost dimension. */
 void gst_cufft_walk_lines (GstCufftWalk *walk, const GstCufftBox *whole);
+/* The same, but lines are cut at GST_CUFFT_LINE_SAMPLES. */
+void gst_cufft_walk_pieces (GstCufftWalk *walk, const GstCufftBox *whole);
 /* FALSE after the last part. */
 gboolean gst_cufft_walk_next (GstCufftWalk *walk);
 

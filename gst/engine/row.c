@@ -24,9 +24,8 @@ program_free (gpointer data)
 static void
 add_program (GstCufftRow *row, GstCufftDevice *device)
 {
-  const GstCufftTarget target = { device->backend->fuses,  device->handle,
-                                  !device->traits.is_host, row->slab_bytes,
-                                  device->traits.folds,    .weigh = device->backend->weigh };
+  const GstCufftTarget target = { device->backend->fuses, device->handle, !device->traits.is_host,
+                                  row->slab_bytes, .weigh = device->backend->weigh };
   GstCufftPlan *plan = gst_cufft_plan_new (&row->chain, &target);
   const GstCufftProgram program = { device, plan, g_new0 (gpointer, plan->passes->len),
                                     g_new0 (GstMemory *, plan->storages->len) };

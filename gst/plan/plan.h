@@ -45,7 +45,6 @@ typedef struct {
    * transforms share a pass, with no step between them, while a tile fits in one, and `fuses` is not asked.
    */
   gsize slab_bytes;
-  gboolean folds;                                                    /* see GstCufftTraits */
   GstCufftCost (*weigh) (gpointer device, const GstCufftPass *pass); /* see GstCufftBackend; or NULL */
 } GstCufftTarget;
 

@@ -399,7 +399,7 @@ gboolean
 gst_cufft_builder_fold (GstCufftBuilder *builder, guint dims, const GstCufftOp *next)
 {
   if (next->kind != GST_CUFFT_OP_TRANSFORM || next->inverse || !dims || dims & (dims - 1) ||
-      !builder->target->folds || builder->target->slab_bytes || gst_cufft_pass_transformed (&builder->open))
+      builder->target->slab_bytes || gst_cufft_pass_transformed (&builder->open))
     return FALSE;
   GstCufftDim *dim = &builder->open.dims[g_bit_nth_lsf (dims, -1)];
   dim->summed = TRUE;

@@ -109,7 +109,7 @@ def count_buffers(runner: Runner, trial: Trial) -> int:
     peer = (
         trial.peer if isinstance(trial.peer, float) else (1e8 if runner.on_cpu else 5e10) / case.step_samples
     )
-    least, seconds = (8, runner.seconds) if runner.on_cpu else (36, runner.seconds / 8)
+    least, seconds = (12, runner.seconds) if runner.on_cpu else (36, runner.seconds / 8)
     return max(least, min(round(seconds * peer / case.n_steps), 1000))
 
 
