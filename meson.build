@@ -13,11 +13,15 @@ add_project_arguments(
 gst_dep = dependency('gstreamer-1.0', version: '>= 1.20')
 math_dep = cc.find_library('m')
 
+tests = get_option('tests').disable_auto_if(meson.is_subproject())
+
 # The arguments of each back end's module, by name.
 backends = {}
 subdir('cuda')
 subdir('tests/backends')
 subdir('include')
 subdir('gst')
-subdir('pipelines')
+if not (meson.is_subproject() and tests.disabled())
+  subdir('pipelines')
+endif
 subdir('tests')

@@ -1,5 +1,5 @@
-check_dep = dependency('gstreamer-check-1.0', required: get_option('tests'))
-app_dep = dependency('gstreamer-app-1.0', required: get_option('tests'))
+check_dep = dependency('gstreamer-check-1.0', required: tests)
+app_dep = dependency('gstreamer-app-1.0', required: tests)
 if not check_dep.found() or not app_dep.found()
   subdir_done()
 endif

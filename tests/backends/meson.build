@@ -1,5 +1,5 @@
 # Back ends for the tests alone, which are not installed.
-if get_option('tests').disabled()
+if tests.disabled()
   subdir_done()
 endif
 
