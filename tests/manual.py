@@ -7,6 +7,7 @@ names hardware, a display or a network, or if the line before its code block is 
 import atexit
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -24,6 +25,11 @@ atexit.register(scratch.cleanup)
 class Manual(unittest.TestCase):
     def test_the_readme_has_pipelines(self):
         self.assertTrue(list(commands(ROOT / "README.md")))
+
+    def test_the_tables_of_properties_are_those_of_the_plugin(self):
+        command = [sys.executable, ROOT / "pipelines/reference.py", "--check"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
 
 
 def commands(page):

@@ -117,6 +117,7 @@ endif
 
 # The distribution's Python comes first, since that is the one that sees its packages.
 python = find_program('/usr/bin/python3', 'python3')
+run_target('reference', command: [python, files('../pipelines/reference.py')], env: test_env, depends: plugin)
 foreach script : test_scripts
   name = script.replace('.py', '').replace('/', '-')
   test(name, python, args: files('support/tap.py', script), kwargs: test_options, suite: name)

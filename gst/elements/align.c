@@ -15,9 +15,9 @@ typedef struct {
 static const GstCufftProperty properties[] = {
   { "reference", "first, previous, or a file that holds an image or its spectrum", GST_CUFFT_PROPERTY_TEXT,
     AT (reference), .text = "first" },
-  { "max-shift", "The largest shift to look for along each axis, in samples (-1: any)",
+  { "max-shift", "The largest shift to look for along each axis, in samples (-1: up to half the frame)",
     GST_CUFFT_PROPERTY_INT, AT (max_shift), -1 },
-  { "upsample", "Shifts are multiples of 1/upsample; 1 gives whole samples", GST_CUFFT_PROPERTY_INT,
+  { "upsample", "Shifts are multiples of 1/upsample of a sample, from 1 to 1000000", GST_CUFFT_PROPERTY_INT,
     AT (upsample), 100 },
   { "method", "auto (for sharp, smooth and noisy images alike), plain or phase correlation",
     GST_CUFFT_PROPERTY_TEXT, AT (method), .text = "auto" },

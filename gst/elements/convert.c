@@ -13,11 +13,12 @@ static const GstCufftProperty properties[] = {
   { "format", "The output's sample format (unset: what the next element asks for, else the input's)",
     GST_CUFFT_PROPERTY_TEXT, AT (format) },
   { "scale",
-    "Writes value * scale + zero (both unset: full scale for a signal, unchanged for an array; else 1)",
+    "Writes value * scale + zero (both unset: the format's full scale for a signal, and 1 for an array; else "
+    "1)",
     GST_CUFFT_PROPERTY_OPTIONAL, AT (scale) },
   { "zero", "Writes value * scale + zero (both unset: the format's zero for a signal; else 0)",
     GST_CUFFT_PROPERTY_OPTIONAL, AT (zero) },
-  { "clips", "The values that have been saturated", GST_CUFFT_PROPERTY_COUNT,
+  { "clips", "The values saturated so far, NaN included, which becomes 0", GST_CUFFT_PROPERTY_COUNT,
     .read = gst_cufft_element_read_clips },
   { NULL },
 };

@@ -14,7 +14,9 @@ typedef struct {
 } Settings;
 
 static const GstCufftProperty properties[] = {
-  { "location", "The file to write, or - for standard output; in a sharded job, %d becomes the part's number",
+  { "location",
+    "The file to write, or - for standard output (give gst-launch-1.0 its -q); in a sharded job, %d becomes "
+    "the part's number",
     GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, location) },
   { "type", "auto (by the extension), raw, npy, nc, sigmf, mrc, csv or jsonl", GST_CUFFT_PROPERTY_TEXT,
     G_STRUCT_OFFSET (Settings, type), .text = "auto" },

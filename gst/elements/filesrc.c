@@ -20,16 +20,16 @@ typedef struct {
 } Settings;
 
 static const GstCufftProperty properties[] = {
-  { "location", "The file to read; its extension gives the format", GST_CUFFT_PROPERTY_TEXT,
+  { "location", "The regular file to read; its extension gives the format", GST_CUFFT_PROPERTY_TEXT,
     G_STRUCT_OFFSET (Settings, location) },
-  { "axes", "Names for the axes of an array file, as in time,y,x; the one called time or t streams",
+  { "axes", "Names for the axes of a .npy, MRC or NetCDF file, slowest first, as in time,y,x",
     GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, axes) },
   { "variables", "The NetCDF variables to read, as in u,v (default: all data variables)",
     GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, variables) },
   { "shard", "K/N reads what part K (from 0) of a job in N parts needs; auto takes both from Slurm or MPI",
     GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, shard) },
-  { "threads", "Reads under way at once (0: by the number of cores)", GST_CUFFT_PROPERTY_INT,
-    G_STRUCT_OFFSET (Settings, threads) },
+  { "threads", "Reads under way at once (0: the number of cores less two, from 1 to 14)",
+    GST_CUFFT_PROPERTY_INT, G_STRUCT_OFFSET (Settings, threads) },
   { NULL },
 };
 

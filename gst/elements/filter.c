@@ -33,11 +33,11 @@ static const GstCufftProperty properties[] = {
   { "correlate", "Correlate with the taps: a matched filter", GST_CUFFT_PROPERTY_FLAG, AT (correlate) },
   { "analytic", "Give complex output with positive frequencies only, for envelopes", GST_CUFFT_PROPERTY_FLAG,
     AT (analytic) },
-  { "mode", "same, full or valid, as scipy.signal.convolve", GST_CUFFT_PROPERTY_TEXT, AT (mode),
+  { "mode", "same, full or valid, as scipy.signal.convolve and correlate", GST_CUFFT_PROPERTY_TEXT, AT (mode),
     .text = "same" },
   { "tune", "Moves this frequency, in Hz from center-frequency, to 0 first", GST_CUFFT_PROPERTY_NUMBER,
     AT (tune) },
-  { "decimate", "Keeps every such sample; with no taps or band, behind a low-pass of its own",
+  { "decimate", "Keeps samples 0, D, 2D and so on; with no taps or band, behind a low-pass of its own",
     GST_CUFFT_PROPERTY_INT, AT (decimate), 1 },
   { NULL },
 };

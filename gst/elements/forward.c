@@ -13,14 +13,16 @@ typedef struct {
 static const GstCufftProperty properties[] = {
   { "axes", "The axes to transform, such as y,x (unset: all but channel)", GST_CUFFT_PROPERTY_TEXT,
     AT (axes) },
-  { "size", "The transform's lengths in the order of axes, such as 1024x1024: zeros at the end, or a crop",
+  { "size",
+    "The transform's lengths in samples, in the order of axes, such as 1024x1024: zeros at the end, or a "
+    "crop (unset: the frame's)",
     GST_CUFFT_PROPERTY_TEXT, AT (size) },
   { "window",
     "none, hann, hamming, blackman, blackmanharris, nuttall, flattop, bartlett, kaiser:BETA, tukey:ALPHA, "
     "gaussian:SIGMA, chebwin:DB, or a file",
     GST_CUFFT_PROPERTY_TEXT, AT (window), .text = "none" },
-  { "detrend", "none, or mean to subtract the mean over the transformed axes", GST_CUFFT_PROPERTY_TEXT,
-    AT (detrend), .text = "none" },
+  { "detrend", "none, or mean to subtract the mean over the transformed axes, before the window",
+    GST_CUFFT_PROPERTY_TEXT, AT (detrend), .text = "none" },
   { "norm", "backward, ortho or forward, as in NumPy", GST_CUFFT_PROPERTY_TEXT, AT (norm),
     .text = "backward" },
   { "shift", "Put frequency 0 in the middle of each two-sided axis", GST_CUFFT_PROPERTY_FLAG, AT (shift) },

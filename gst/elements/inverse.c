@@ -13,8 +13,8 @@ typedef struct {
 static const GstCufftProperty properties[] = {
   { "axes", "The axes to transform (unset: every _freq axis, or all but channel if there is none)",
     GST_CUFFT_PROPERTY_TEXT, AT (axes) },
-  { "size", "The output's lengths in the order of axes (unset: as the stream says)", GST_CUFFT_PROPERTY_TEXT,
-    AT (size) },
+  { "size", "The output's lengths in samples, in the order of axes (unset: as the stream says)",
+    GST_CUFFT_PROPERTY_TEXT, AT (size) },
   { "norm", "backward, ortho or forward, as in NumPy (unset: as the stream says, else backward)",
     GST_CUFFT_PROPERTY_TEXT, AT (norm) },
   { "onesided", "The innermost transformed axis of a spectrum from elsewhere holds n/2+1 bins",

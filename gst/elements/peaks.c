@@ -19,12 +19,13 @@ typedef struct {
 
 #define AT(member) G_STRUCT_OFFSET (Settings, member)
 static const GstCufftProperty properties[] = {
-  { "count", "The most peaks of each frame and channel", GST_CUFFT_PROPERTY_INT, AT (count), 1 },
+  { "count", "The most peaks of each frame and channel, up to 4096", GST_CUFFT_PROPERTY_INT, AT (count), 1 },
   { "threshold",
-    "The least height of a peak, in the input's unit: in dB behind cufftpower db=true (unset: any)",
+    "The least value of a peak's highest bin, in the input's unit: in dB behind cufftpower db=true (unset: "
+    "any)",
     GST_CUFFT_PROPERTY_OPTIONAL, AT (threshold) },
-  { "distance", "The least distance between two peaks, in bins; the weaker gives way", GST_CUFFT_PROPERTY_INT,
-    AT (distance), 1 },
+  { "distance", "In bins; a peak gives way to a stronger one that is nearer than this along every axis",
+    GST_CUFFT_PROPERTY_INT, AT (distance), 1 },
   { "post-messages", "Post a cufft-peaks message for each frame and channel that has a peak",
     GST_CUFFT_PROPERTY_FLAG, AT (post_messages), TRUE },
   { NULL },

@@ -13,11 +13,13 @@ typedef struct {
 static const GstCufftProperty properties[] = {
   { "scale", "spectrum or density, as in SciPy; raw for |X|^2; magnitude for |X|", GST_CUFFT_PROPERTY_TEXT,
     AT (scale), .text = "spectrum" },
-  { "average", "The frames in each average (-1: the whole stream)", GST_CUFFT_PROPERTY_INT, AT (average), 1 },
+  { "average", "The frames in each average (-1: the whole stream, which ends time)", GST_CUFFT_PROPERTY_INT,
+    AT (average), 1 },
   { "mode", "The average: mean, max, min or exponential", GST_CUFFT_PROPERTY_TEXT, AT (mode),
     .text = "mean" },
   { "sum", "Axes to add over, such as y,x", GST_CUFFT_PROPERTY_TEXT, AT (sum) },
-  { "db", "Give decibels, after sums and averages", GST_CUFFT_PROPERTY_FLAG, AT (db) },
+  { "db", "Give decibels, after sums and averages: 10 log10, or 20 log10 of a magnitude",
+    GST_CUFFT_PROPERTY_FLAG, AT (db) },
   { NULL },
 };
 

@@ -26,14 +26,16 @@ static const GstCufftProperty properties[] = {
   { "whole", "Draw the whole stream as one picture, at its end", GST_CUFFT_PROPERTY_FLAG, AT (whole) },
   { "range", "The lowest and the highest level, in dB, as in -100:-30; or auto", GST_CUFFT_PROPERTY_TEXT,
     AT (range), .text = "auto" },
-  { "colormap", "viridis, inferno, magma, plasma, cividis or gray", GST_CUFFT_PROPERTY_TEXT, AT (colormap),
-    .text = "viridis" },
-  { "labels", "Draw axes, titles and the colour bar; without them the plot fills the picture",
+  { "colormap", "viridis, inferno, magma, plasma, cividis or gray; all are perceptually even",
+    GST_CUFFT_PROPERTY_TEXT, AT (colormap), .text = "viridis" },
+  { "labels",
+    "Draw axes, titles and the colour bar; without them, or with no room for them, the plot fills the "
+    "picture",
     GST_CUFFT_PROPERTY_FLAG, AT (labels), TRUE },
   { "title", "A line above the plot", GST_CUFFT_PROPERTY_TEXT, AT (title) },
   { "duration",
-    "The time that a moving waterfall spans, in seconds, or in samples with no rate (0: up to 100 rows a "
-    "second)",
+    "The time that a moving waterfall spans, in seconds, or in samples with no rate; at least that between "
+    "two pictures (0: a row a frame, up to 100 rows a second)",
     GST_CUFFT_PROPERTY_NUMBER, AT (duration) },
   { "hold", "Also draw the highest level that each bin of a moving spectrum has had", GST_CUFFT_PROPERTY_FLAG,
     AT (hold), TRUE },

@@ -12,10 +12,12 @@ typedef struct {
 static const GstCufftProperty properties[] = {
   { "isel", "By index, as Python slices: y=0:64:2,x=-1. One value drops the axis; 1/5/9 is a list",
     GST_CUFFT_PROPERTY_TEXT, AT (isel) },
-  { "sel", "By coordinate, both ends included: t_freq=1e3:2e3. One value picks the nearest",
+  { "sel",
+    "By coordinate, in the axis's unit, ascending and with both ends included: t_freq=1e3:2e3. One value "
+    "picks the nearest",
     GST_CUFFT_PROPERTY_TEXT, AT (sel) },
-  { "fill", "none, or zero to keep the shape and zero what is not selected", GST_CUFFT_PROPERTY_TEXT,
-    AT (fill), .text = "none" },
+  { "fill", "none, or zero to keep the shape and zero what is not selected: a mask, for cuifft to follow",
+    GST_CUFFT_PROPERTY_TEXT, AT (fill), .text = "none" },
   { NULL },
 };
 

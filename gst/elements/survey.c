@@ -1,4 +1,5 @@
 #include "elements/survey.h"
+#include "tensor/arrays.h"
 
 #define QUERY "cufft-shard"
 
@@ -81,7 +82,12 @@ gst_cufft_survey_sign_element (GstCufftSurvey *survey, gpointer element)
     g_object_get_property (element, specs[i]->name, &value);
     g_autofree gchar *text = gst_value_serialize (&value);
     const gchar *path = G_VALUE_HOLDS_STRING (&value) ? g_value_get_string (&value) : NULL;
-    if (path && g_stat (path, &file) == 0 && S_ISREG (file.st_mode))
+    g_autoptr (GstCufftInfo) info = NULL;
+    g_autoptr (GBytes) array = path ? gst_cufft_arrays_find (path, &info) : NULL;
+    g_autofree gchar *digest = array ? g_compute_checksum_for_bytes (G_CHECKSUM_SHA256, array) : NULL;
+    if (digest)
+      gst_cufft_survey_sign (survey, digest);
+    else if (path && g_stat (path, &file) == 0 && S_ISREG (file.st_mode))
       gst_cufft_survey_sign_file (survey, &file);
     else
       gst_cufft_survey_sign (survey, text ? text : "");
