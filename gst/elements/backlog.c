@@ -69,6 +69,12 @@ feed_unlocked (GstCufftBacklog *backlog, GstCufftRow *row, const GstCufftChunk *
     drop_all (backlog);
 }
 
+static gboolean
+is_passed_by (const GstCufftBacklog *backlog)
+{
+  return backlog->was_quick && !backlog->is_feeding && !backlog->waiting.length;
+}
+
 static void
 wait_until_idle (GstCufftBacklog *backlog)
 {
@@ -173,7 +179,7 @@ gst_cufft_backlog_push (GstCufftBacklog *backlog, GstCufftRow *row, const GstCuf
   backlog->has_shed = FALSE;
   if (!gst_cufft_flow_is_open (backlog->flow) || join_last (backlog, row, chunk, mark))
     return backlog->flow;
-  if (!row->pool->latency && backlog->was_quick && !backlog->is_feeding && !backlog->waiting.length) {
+  if (!row->pool->latency && is_passed_by (backlog)) {
     feed_unlocked (backlog, row, chunk, mark);
     return backlog->flow;
   }
@@ -183,6 +189,13 @@ gst_cufft_backlog_push (GstCufftBacklog *backlog, GstCufftRow *row, const GstCuf
   backlog->size_bytes += count_bytes (&added);
   g_cond_signal (&backlog->filled);
   return backlog->flow;
+}
+
+gboolean
+gst_cufft_backlog_is_passed_by (GstCufftBacklog *backlog)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&backlog->lock);
+  return is_passed_by (backlog);
 }
 
 GstFlowReturn

@@ -27,6 +27,9 @@ gsize gst_cufft_backlog_shed (GstCufftBacklog *backlog, gint64 stale_us, GstCuff
 GstFlowReturn gst_cufft_backlog_push (GstCufftBacklog *backlog, GstCufftRow *row, const GstCufftChunk *chunk,
                                       GstCufftMark mark);
 
+/* Whether the next chunk with no `latency` would be fed at once. */
+gboolean gst_cufft_backlog_is_passed_by (GstCufftBacklog *backlog);
+
 /* Blocks until all have been fed, or feeding has stopped. */
 GstFlowReturn gst_cufft_backlog_wait (GstCufftBacklog *backlog);
 

@@ -3,6 +3,7 @@
 #include "engine/deferred.h"
 #include "engine/job.h"
 #include "engine/rehearsal.h"
+#include "tensor/cond.h"
 
 /* Frames further apart than this are uploaded one by one, rather than with all that lies between them. */
 #define MAX_SKIPPED_BYTES ((gsize) 256 << 10)
@@ -39,7 +40,7 @@ struct _GstCufftOutlet {
 
   GThreadPool *pusher;
   GMutex lock;
-  GCond pushed;
+  GstCufftCond pushed;
   guint n_pending;
   GstFlowReturn flow;
 };
@@ -104,7 +105,7 @@ wait_for_pushes (GstCufftOutlet *outlet, guint n_pending)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outlet->lock);
 
   while (outlet->n_pending > n_pending)
-    g_cond_wait (&outlet->pushed, &outlet->lock);
+    gst_cufft_cond_wait (&outlet->pushed, &outlet->lock);
   return outlet->flow;
 }
 
@@ -130,7 +131,7 @@ push_pending (gpointer data, gpointer user_data)
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outlet->lock);
   outlet->n_pending--;
-  g_cond_signal (&outlet->pushed);
+  gst_cufft_cond_wake_all (&outlet->pushed);
 }
 
 static void
@@ -154,7 +155,7 @@ gst_cufft_outlet_new (GstPad *srcpad, const GstCufftTail *tail)
   g_array_set_clear_func (outlet->rows, derived_clear);
   outlet->pusher = g_thread_pool_new (push_pending, outlet, 1, FALSE, NULL);
   g_mutex_init (&outlet->lock);
-  g_cond_init (&outlet->pushed);
+  g_cond_init (&outlet->pushed.cond);
   return outlet;
 }
 
@@ -168,7 +169,7 @@ gst_cufft_outlet_free (GstCufftOutlet *outlet)
   g_array_unref (outlet->rows);
   g_clear_pointer (&outlet->stage, gst_cufft_stage_unref);
   g_mutex_clear (&outlet->lock);
-  g_cond_clear (&outlet->pushed);
+  g_cond_clear (&outlet->pushed.cond);
   g_free (outlet);
 }
 

@@ -100,13 +100,16 @@ gather (GstCufftElement *self, GstBuffer *buffer)
     inlet->gather.expected_bytes = n_units * gst_cufft_info_frame_bytes (inlet->entry.unit);
     self->waits_for_chunks = has_length && self->pool->max_frames;
   }
+  /* Behind one of ours the frames have waited already. Chunks that are copied together can grow in a backlog.
+   */
+  gboolean cuts = !self->pool->latency || self->follows_ours;
+  inlet->gather.is_hasty = cuts && (!self->backlog || gst_cufft_backlog_is_passed_by (self->backlog));
   if (!gst_cufft_inlet_add (inlet, buffer, &error))
     gst_cufft_stream_fail (self, error);
   if (inlet->n_lost && !self->follows_ours && self->stage)
     gst_cufft_overload_report (self, inlet->mark.first - inlet->n_lost, inlet->n_lost, inlet->mark.origin);
   inlet->n_lost = 0;
-  /* Behind one of ours the frames have waited already. */
-  if (!self->pool->latency || self->follows_ours)
+  if (cuts)
     gst_cufft_gather_cut (&inlet->gather);
   push_ready (self);
 

@@ -168,15 +168,18 @@ gst_cufft_gather_add (GstCufftGather *gather, GstMemory *memory, gsize size_byte
     return add_to_everything (gather, memory, offset, size_bytes, error);
 
   GstCufftDevice *holder = memory ? gst_cufft_memory_locate (memory, &address) : NULL;
-  if (memory && size_bytes >= gather->span_bytes && (holder || size_bytes >= good_bytes (gather) / 4))
+  gboolean is_whole = gather->is_hasty && gather->begin == gather->end &&
+                      gather->span_bytes == gather->step_bytes && size_bytes % gather->step_bytes == 0;
+  if (memory && size_bytes >= gather->span_bytes &&
+      (holder || is_whole || size_bytes >= good_bytes (gather) / 4))
     return add_large (gather, memory, offset, size_bytes, holder, error);
 
-  gsize n_full = full_frames (gather);
-  gsize capacity_bytes =
-      MAX ((n_full - 1) * gather->step_bytes, good_bytes (gather)) + gather->span_bytes + size_bytes;
+  if (!gather->full_bytes)
+    gather->full_bytes = (full_frames (gather) - 1) * gather->step_bytes + gather->span_bytes;
+  gsize capacity_bytes = MAX (gather->full_bytes, good_bytes (gather) + gather->span_bytes) + size_bytes;
   if (!append (gather, memory, offset, size_bytes, capacity_bytes, holder, error))
     return FALSE;
-  if (gst_cufft_gather_count_waiting (gather) >= n_full)
+  if (gather->end - gather->begin >= gather->full_bytes)
     gst_cufft_gather_cut (gather);
   return TRUE;
 }

@@ -11,12 +11,14 @@ typedef struct {
   gsize step_bytes;
   gsize span_bytes;     /* 0 to gather everything, until gst_cufft_gather_cut() is called with a span */
   gsize expected_bytes; /* of everything, if that is known */
+  gboolean is_hasty;    /* each piece is cut at once, so one that is whole frames need not be copied */
   guint64 skip_bytes;   /* to drop before the next frame */
 
   GQueue chunks; /* of GstCufftChunk, ready to be popped */
   /* Private: the bytes from the start of the next frame on. */
   GstMemory *held;
   gsize begin, end;
+  gsize full_bytes; /* of a full chunk, once a small piece has come */
   gboolean is_foreign;
 } GstCufftGather;
 

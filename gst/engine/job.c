@@ -1,6 +1,7 @@
 #include "engine/job.h"
 #include "engine/parts.h"
 #include "engine/slabs.h"
+#include "tensor/cond.h"
 #include "tensor/phase.h"
 
 #define BRIEF_JOB_BYTES ((gsize) 128 << 20)
@@ -16,7 +17,7 @@ struct _GstCufftJob {
   const GstCufftProgram *program;
 
   GMutex lock;
-  GCond changed;
+  GstCufftCond changed;
   enum { RUNNING, CARRY_QUEUED, ENDED } state;
   gpointer stream;
   GstMemory *carry, *result;
@@ -161,7 +162,7 @@ set_state (GstCufftJob *job, gint state)
 {
   g_mutex_lock (&job->lock);
   job->state = state;
-  g_cond_broadcast (&job->changed);
+  gst_cufft_cond_wake_all (&job->changed);
   g_mutex_unlock (&job->lock);
 }
 
@@ -174,7 +175,7 @@ take_carry (Work *work, GstCufftLaunch *launch, GError **error)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&previous->lock);
 
   while (previous->state < (is_near ? CARRY_QUEUED : ENDED))
-    g_cond_wait (&previous->changed, &previous->lock);
+    gst_cufft_cond_wait (&previous->changed, &previous->lock);
   if (previous->state == ENDED && previous->error) {
     work->job->is_orphan = previous->runs_again && (!previous->was_run_again || previous->last_part);
     return gst_cufft_fail (error, "%s", previous->error->message);
@@ -346,7 +347,7 @@ find_carrier (GstCufftJob *job)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&job->lock);
 
   while (job->state == ENDED && job->runs_again && !job->was_run_again)
-    g_cond_wait (&job->changed, &job->lock);
+    gst_cufft_cond_wait (&job->changed, &job->lock);
   return gst_cufft_job_ref (job->last_part ? job->last_part : job);
 }
 
@@ -370,7 +371,7 @@ gst_cufft_job_start (const GstCufftJobRequest *request)
                                   request->carried, 1, request->flush };
   job->n_output_frames = (gsize) gst_cufft_groups_finished (job->groups);
   g_mutex_init (&job->lock);
-  g_cond_init (&job->changed);
+  g_cond_init (&job->changed.cond);
 
   if (row->is_idle) {
     job->result = gst_memory_share (chunk->inputs[0], (gssize) chunk->offsets[0],
@@ -410,7 +411,7 @@ job_clear (gpointer data)
   g_clear_error (&job->error);
   gst_cufft_row_unref (job->request.row);
   g_mutex_clear (&job->lock);
-  g_cond_clear (&job->changed);
+  g_cond_clear (&job->changed.cond);
 }
 
 void
@@ -435,7 +436,7 @@ run_again (GstCufftJob *job, GstMemory **result, GError **error)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&job->lock);
   job->last_part = carrier;
   job->was_run_again = TRUE;
-  g_cond_broadcast (&job->changed);
+  gst_cufft_cond_wake_all (&job->changed);
   return last != NULL;
 }
 
@@ -444,7 +445,7 @@ gst_cufft_job_finish (GstCufftJob *job, GstMemory **result, GError **error)
 {
   g_mutex_lock (&job->lock);
   while (job->state != ENDED)
-    g_cond_wait (&job->changed, &job->lock);
+    gst_cufft_cond_wait (&job->changed, &job->lock);
   g_mutex_unlock (&job->lock);
 
   if (job->runs_again)

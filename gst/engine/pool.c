@@ -74,7 +74,7 @@ gst_cufft_pool_new (const GstCufftPoolSettings *settings, GstCufftPool *before, 
   if (before && !limit_bytes)
     pool->source = gst_cufft_pool_ref (before->source ? before->source : before);
   g_mutex_init (&pool->lock);
-  g_cond_init (&pool->released);
+  g_cond_init (&pool->released.cond);
   for (guint m = 0; m < pool->n_members; m++) {
     GstCufftMember *member = &pool->members[m];
     member->device = devices->pdata[m];
@@ -112,7 +112,7 @@ pool_clear (gpointer data)
   g_free (pool->scratch);
   g_weak_ref_clear (&pool->owner);
   g_mutex_clear (&pool->lock);
-  g_cond_clear (&pool->released);
+  g_cond_clear (&pool->released.cond);
 }
 
 void
@@ -186,7 +186,7 @@ gst_cufft_pool_reserve (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *ho
   GstCufftMember *member;
 
   while (!(member = least_busy (keeper, size_bytes, holder)))
-    g_cond_wait (&keeper->released, &keeper->lock);
+    gst_cufft_cond_wait (&keeper->released, &keeper->lock);
   member->n_busy++;
   member->reserved_bytes += size_bytes;
   keeper->last_member = (guint) (member - keeper->members);
@@ -202,7 +202,7 @@ gst_cufft_pool_release (GstCufftPool *pool, GstCufftMember *member, gsize size_b
   member = &keeper->members[member - pool->members];
   member->n_busy--;
   member->reserved_bytes -= size_bytes;
-  g_cond_broadcast (&keeper->released);
+  gst_cufft_cond_wake_all (&keeper->released);
 }
 
 void

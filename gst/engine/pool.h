@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/device.h"
+#include "tensor/cond.h"
 
 /* As the user typed them; NULL and 0 stand for the defaults. */
 typedef struct {
@@ -43,7 +44,7 @@ typedef struct _GstCufftPool {
   struct _GstCufftPool
       *source; /* whose devices and limit it shares, and which keeps the reservations; or NULL */
   GMutex lock;
-  GCond released;
+  GstCufftCond released;
   guint last_member;
   guint64 n_shortages;
 } GstCufftPool;

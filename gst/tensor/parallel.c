@@ -1,4 +1,5 @@
 #include "tensor/parallel.h"
+#include "tensor/cond.h"
 
 /* Reference counted, because a helper may get its turn after the loop has ended. */
 typedef struct {
@@ -7,7 +8,7 @@ typedef struct {
   gsize n_items, next_item, n_done;
   gint next_worker;
   GMutex lock;
-  GCond finished;
+  GstCufftCond finished;
 } Loop;
 
 static void
@@ -16,7 +17,7 @@ loop_clear (gpointer data)
   Loop *loop = data;
 
   g_mutex_clear (&loop->lock);
-  g_cond_clear (&loop->finished);
+  g_cond_clear (&loop->finished.cond);
 }
 
 static void
@@ -29,7 +30,7 @@ loop_work (Loop *loop)
     loop->func (item, worker, loop->data);
   g_mutex_lock (&loop->lock);
   if ((loop->n_done += n_done) == loop->n_items)
-    g_cond_signal (&loop->finished);
+    gst_cufft_cond_wake_all (&loop->finished);
   g_mutex_unlock (&loop->lock);
 }
 
@@ -66,13 +67,13 @@ gst_cufft_parallel_for (gsize n_items, GstCufftParallelFunc func, gpointer data)
 
   *loop = (Loop){ .func = func, .data = data, .n_items = n_items };
   g_mutex_init (&loop->lock);
-  g_cond_init (&loop->finished);
+  g_cond_init (&loop->finished.cond);
   for (gsize i = MIN (n_items, gst_cufft_parallel_width ()); i > 1; i--)
     g_thread_pool_push (helpers (), g_atomic_rc_box_acquire (loop), NULL);
   loop_work (loop);
   g_mutex_lock (&loop->lock);
   while (loop->n_done < n_items)
-    g_cond_wait (&loop->finished, &loop->lock);
+    gst_cufft_cond_wait (&loop->finished, &loop->lock);
   g_mutex_unlock (&loop->lock);
   g_atomic_rc_box_release_full (loop, loop_clear);
 }
