@@ -246,6 +246,35 @@ GST_START_TEST (no_frame_spans_a_discontinuity)
 }
 GST_END_TEST
 
+/* The first buffer's job cannot start before the second buffer has been filled. */
+GST_START_TEST (pooled_buffer_is_not_refilled_too_soon)
+{
+  enum { N = 1 << 20 };
+  g_autoptr (Run) run = run_new (RUN_IN " ! cufftchunk name=chunk format=f32 size=65536 ! queue name=gate "
+                                        "max-size-bytes=0 ! cufftpower scale=magnitude ! " RUN_OUT);
+  g_autoptr (GstPad) gate = gst_element_get_static_pad (run_element (run, "gate"), "src");
+  gulong probe =
+      gst_pad_add_probe (gate, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, NULL, NULL, NULL);
+  g_autoptr (GstBufferPool) pool = gst_buffer_pool_new ();
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+
+  gst_buffer_pool_config_set_params (config, NULL, N * sizeof (gfloat), 0, 1);
+  fail_unless (gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
+  for (guint8 byte = 0; byte <= 0x40; byte += 0x40) {
+    GstBuffer *buffer;
+    fail_unless_equals_int (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL), GST_FLOW_OK);
+    gst_buffer_memset (buffer, 0, byte, N * sizeof (gfloat));
+    run_push (run, "in", buffer);
+  }
+  gst_pad_remove_probe (gate, probe);
+  run_end_input (run, "in");
+  run_expect_success (run);
+  gst_buffer_pool_set_active (pool, FALSE);
+  expect_near (checks_floats (run->out, 2ul * N)[0], 0, 0);
+  expect_near (checks_floats (run->out, 2ul * N)[N], 3.0039215, 1e-6);
+}
+GST_END_TEST
+
 static GstPadProbeReturn
 note_frames_so_far (G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
@@ -358,6 +387,7 @@ main (int argc, char **argv)
   suite_add (drain_brings_out_finished_frames, SUITE_EACH_DEVICE);
   suite_add (flush_forgets_samples_and_averages, SUITE_EACH_DEVICE);
   suite_add (no_frame_spans_a_discontinuity, SUITE_EACH_DEVICE);
+  suite_add (pooled_buffer_is_not_refilled_too_soon, SUITE_EACH_DEVICE);
   suite_add (events_keep_their_place, SUITE_EACH_DEVICE);
   suite_add (latency_covers_frames_waits_and_averages, SUITE_ONCE);
   suite_add (position_and_duration_count_frames, SUITE_ONCE);

@@ -51,8 +51,8 @@ take_segment (GstCufftElement *self, GstEvent *event)
   gst_cufft_stream_drain (self);
   if (is_next_part (old, segment))
     return;
-  if (old->format != GST_FORMAT_UNDEFINED && (self->has_input || self->inlet.n_bytes) &&
-      !is_same_place (old, segment))
+  if (self->has_input || self->inlet.n_bytes ? !is_same_place (old, segment)
+                                             : segment->format == GST_FORMAT_BYTES && segment->start)
     end_segment (self);
   self->inlet.segment = *segment;
   gst_event_replace (&self->segment, event);

@@ -160,6 +160,18 @@ find_index (const GstCufftInlet *inlet, GstBuffer *buffer)
   return inlet->was_moved && GST_BUFFER_OFFSET_IS_VALID (buffer) ? GST_BUFFER_OFFSET (buffer) : least;
 }
 
+/* Stock sources of bytes know no time, and yet stamp their first buffer with 0, or with where a seek has put
+ * it. */
+static GstClockTime
+time_of_bytes (const GstCufftInlet *inlet, GstBuffer *buffer, guint64 index)
+{
+  GstClockTime time = GST_BUFFER_PTS (buffer);
+
+  if (GST_CLOCK_TIME_IS_VALID (time) && time != 0 && time != inlet->segment.start)
+    return time;
+  return inlet->was_moved ? gst_cufft_mark_elapsed (inlet->entry.unit, index) : GST_CLOCK_TIME_NONE;
+}
+
 static void
 find_origin (GstCufftInlet *inlet, GstClockTime time, guint64 index)
 {
@@ -195,9 +207,7 @@ start_run (GstCufftInlet *inlet, GstBuffer *buffer, GError **error)
   if (entry->is_bytes)
     dropped_bytes =
         entry->skip_bytes + gst_cufft_entry_unit_at (entry, inlet->n_bytes) * unit_bytes - inlet->n_bytes;
-  /* A stock source of bytes may give the position of a seek as a timestamp. */
-  find_origin (inlet, counts_bytes && inlet->was_moved ? GST_CLOCK_TIME_NONE : GST_BUFFER_PTS (buffer),
-               index);
+  find_origin (inlet, counts_bytes ? time_of_bytes (inlet, buffer, index) : GST_BUFFER_PTS (buffer), index);
 
   gboolean is_hole = goes_on && index > inlet->run_unit;
   guint64 unit = keeps_grid ? round_to_grid (entry, index) : index;

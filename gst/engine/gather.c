@@ -105,6 +105,13 @@ append (GstCufftGather *gather, GstMemory *from, gsize offset, gsize size_bytes,
   return gst_cufft_memory_copy (gather->held, gather->end - size_bytes, from, offset, size_bytes, error);
 }
 
+/* A plain reference would let upstream's buffer pool, or another branch of a tee, write into it again. */
+static GstMemory *
+keep (GstMemory *memory)
+{
+  return GST_MEMORY_IS_NO_SHARE (memory) ? gst_memory_copy (memory, 0, -1) : gst_memory_share (memory, 0, -1);
+}
+
 static gboolean
 add_to_everything (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize size_bytes, GError **error)
 {
@@ -116,7 +123,7 @@ add_to_everything (GstCufftGather *gather, GstMemory *memory, gsize offset, gsiz
     return append (gather, memory, offset, size_bytes,
                    total_bytes <= gather->expected_bytes ? gather->expected_bytes : 2 * total_bytes, NULL,
                    error);
-  gather->held = gst_memory_ref (memory);
+  gather->held = keep (memory);
   gather->is_foreign = TRUE;
   gather->begin = offset;
   gather->end = offset + size_bytes;
@@ -147,8 +154,10 @@ add_large (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize size_b
   drop_held (gather);
 
   gsize n_frames = offset < end ? count_frames (gather, end - offset) : 0;
-  if (n_frames)
-    push_chunk (gather, memory, offset, n_frames);
+  if (n_frames) {
+    g_autoptr (GstMemory) kept = keep (memory);
+    push_chunk (gather, kept, offset, n_frames);
+  }
   offset += n_frames * gather->step_bytes;
   gather->skip_bytes = offset - MIN (offset, end);
   return append (gather, memory, offset, end - MIN (offset, end), seam_bytes, holder, error);

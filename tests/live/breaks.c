@@ -308,8 +308,10 @@ GST_START_TEST (raw_parts_make_one_stream)
   fail_unless (g_file_set_contents ("in", (const gchar *) samples, 20 * sizeof *samples, NULL));
   run_expect_success (run);
   fail_unless_equals_int (run->out->buffers->len, 4);
-  for (guint b = 0; b < 4; b++)
+  for (guint b = 0; b < 4; b++) {
     fail_unless_equals_uint64 (GST_BUFFER_OFFSET (run->out->buffers->pdata[b]), b);
+    fail_unless_equals_uint64 (GST_BUFFER_PTS (run->out->buffers->pdata[b]), b * GST_SECOND / 10);
+  }
 }
 GST_END_TEST
 

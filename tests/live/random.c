@@ -272,6 +272,13 @@ rage (gpointer data)
   return NULL;
 }
 
+static gboolean
+has_ended (GstPad *pad)
+{
+  g_autoptr (GstEvent) end = gst_pad_get_sticky_event (pad, GST_EVENT_EOS, 0);
+  return end != NULL;
+}
+
 GST_START_TEST (no_storm_deadlocks)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed ((guint32) __i__);
@@ -300,6 +307,15 @@ GST_START_TEST (no_storm_deadlocks)
   /* A seek to the end that does not flush may cut the input off within a sample. */
   g_ptr_array_set_size (run->warnings, 0);
   g_autoptr (Run) plain = run_plain (&row, noise);
+  g_string_prepend (log, "\nafter");
+  g_string_prepend (log, run->description);
+  g_free (run->description);
+  run->description = g_strdup (log->str);
+  /* GstBin may still hold an end from before the last seek, and post that at once. */
+  g_autoptr (GstPad) out = gst_element_get_static_pad (run_element (run, "out"), "sink");
+  run_play (run);
+  for (gint64 waited = 0; !has_ended (out) && waited < PATIENCE; waited += 1000)
+    g_usleep (1000);
   run_expect_success (run);
   expect_same_end (run, plain);
 }
