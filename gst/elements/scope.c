@@ -167,17 +167,23 @@ find_aspect (const GstCufftInfo *info)
                                                                                                      : 0;
 }
 
-/* The frames that make a row of a moving waterfall. At most half of the rows pass between two pictures. */
+/* The frames that the device makes one, in a moving picture. */
 static gdouble
-group_rows (const Settings *settings, const GstCufftInfo *in, GstCufftScreen *screen, gdouble fps)
+group_moving (const Settings *settings, const GstCufftInfo *in, GstCufftScreen *screen, gdouble fps)
 {
-  gdouble height = screen->sheet.first.height,
-          n_frames = fmin (settings->duration / fabs (in->time.step), MAX_GROUP);
-  gdouble group = ceil (n_frames > 0 ? n_frames / height : in->rate / DEFAULT_ROWS_A_SECOND);
+  gdouble height = screen->sheet.first.height, per_picture = in->rate / fps;
+  gdouble n_frames = settings->duration > 0 ? fmin (settings->duration / fabs (in->time.step), MAX_GROUP) : 0;
+  gdouble per_row = ceil (n_frames > 0 ? n_frames / height : in->rate / DEFAULT_ROWS_A_SECOND);
+  gdouble most = in->rate > 0 ? fmax (floor (per_picture), 1) : INFINITY;
 
-  group = fmax (fmax (group, 1), ceil (in->rate / fps / ceil (height / 2)));
-  screen->n_rows =
-      (gsize) (n_frames > 0 ? fmax (ceil (n_frames / group), ceil (in->rate / group / fps)) : height);
+  if (screen->sheet.plot != GST_CUFFT_PLOT_WATERFALL)
+    return isfinite (most) ? most : 1;
+  /* At most half of the rows pass between two pictures, and a row that lasts longer than one grows in parts.
+   */
+  per_row = fmax (fmax (per_row, 1), ceil (per_picture / ceil (height / 2)));
+  gdouble n_parts = ceil (per_row / fmin (per_row, most)), group = ceil (per_row / n_parts);
+  screen->per_row = (guint64) n_parts;
+  screen->n_rows = (gsize) (n_frames > 0 ? ceil (fmax (n_frames, per_picture) / (group * n_parts)) : height);
   return group;
 }
 
@@ -189,10 +195,9 @@ add_time (const Settings *settings, GstCufftStage *stage, State *state, Setup *s
   gboolean is_waterfall = screen->sheet.plot == GST_CUFFT_PLOT_WATERFALL;
   gdouble fps = setup->video.fps_n ? (gdouble) setup->video.fps_n / setup->video.fps_d : DEFAULT_FPS;
 
-  screen->n_rows = 1;
+  screen->n_rows = screen->per_row = 1;
   if (!screen->is_whole) {
-    setup->group = (guint64) fmin (
-        is_waterfall ? group_rows (settings, in, screen, fps) : fmax (floor (in->rate / fps), 1), MAX_GROUP);
+    setup->group = (guint64) fmin (group_moving (settings, in, screen, fps), MAX_GROUP);
   } else if (is_waterfall) {
     setup->group = state->whole_group;
     /* Groups that are cut short at the ends, or start afresh, take a few rows more. */

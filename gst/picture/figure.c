@@ -66,7 +66,7 @@ paint_levels (const Pen *pen, gint panel)
   gsize width = (gsize) rect.width, height = (gsize) rect.height, n_lines = figure->down.n_levels;
   gfloat low = (gfloat) figure->range.low,
          gain = (gfloat) (GST_CUFFT_N_COLORS / (figure->range.high - figure->range.low));
-  g_autofree gfloat *spare = g_new (gfloat, figure->across.n_levels);
+  g_autofree gfloat *spare = g_new0 (gfloat, figure->across.n_levels);
   g_autofree gsize *columns = g_new (gsize, width);
 
   for (gsize x = 0; x < width; x++)

@@ -36,7 +36,8 @@ gst_cufft_screen_can_follow (const GstCufftScreen *screen, const GstCufftScreen 
 {
   return old->row && screen->sheet.plot == old->sheet.plot && screen->values == old->values &&
          screen->n_across == old->n_across && screen->n_down == old->n_down &&
-         screen->n_rows == old->n_rows && screen->is_whole == old->is_whole && screen->holds == old->holds;
+         screen->n_rows == old->n_rows && screen->per_row == old->per_row &&
+         screen->is_whole == old->is_whole && screen->holds == old->holds;
 }
 
 gboolean
@@ -64,8 +65,10 @@ gst_cufft_screen_wipe (GstCufftScreen *screen)
 gboolean
 gst_cufft_screen_would_lose (const GstCufftScreen *screen, guint64 index)
 {
+  guint64 row = index / screen->per_row;
+
   return screen->has_news && screen->sheet.plot == GST_CUFFT_PLOT_WATERFALL &&
-         (index < screen->history.first || index >= screen->first_news + screen->n_rows);
+         (row < screen->history.first || row >= screen->first_news + screen->n_rows);
 }
 
 static void
@@ -102,8 +105,8 @@ gst_cufft_screen_add (GstCufftScreen *screen, guint64 index, const guint8 *frame
                                   : factor * (is_double ? (gfloat) log10 (value) : log10f ((gfloat) value));
   }
   /* The frames between two pictures of a spectrum or an image share its one row. */
-  if (screen->sheet.plot != GST_CUFFT_PLOT_WATERFALL)
-    index = history->end - (screen->has_news ? 1 : 0);
+  index = screen->sheet.plot == GST_CUFFT_PLOT_WATERFALL ? index / screen->per_row
+                                                         : history->end - (screen->has_news ? 1 : 0);
   gst_cufft_history_add (history, index, screen->row);
   if (screen->holds)
     gst_cufft_history_add (&screen->hold, 0, screen->row);
@@ -142,12 +145,13 @@ static GstCufftEdgeSpan
 span_of_time (const GstCufftScreen *screen)
 {
   const GstCufftHistory *history = &screen->history;
-  gdouble end = (gdouble) history->end;
+  gdouble per_row = (gdouble) screen->per_row, end = (gdouble) history->end * per_row;
 
   if (screen->is_whole)
     return (GstCufftEdgeSpan){ &screen->info->time, (gdouble) history->first, end,
                                history->end - history->first };
-  return (GstCufftEdgeSpan){ &screen->info->time, end, end - (gdouble) screen->n_rows, screen->n_rows };
+  return (GstCufftEdgeSpan){ &screen->info->time, end, end - (gdouble) screen->n_rows * per_row,
+                             screen->n_rows };
 }
 
 gboolean

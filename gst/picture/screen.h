@@ -23,8 +23,9 @@ typedef struct {
   gchar *title;       /* owned, or NULL */
   GstCufftInfo *info; /* owned: the frames before their bins were reduced, at the rate at which they come */
   gsize n_across,
-      n_down;   /* the values that they have along the last axis, and in an image along the one before */
-  gsize n_rows; /* the frames that a waterfall keeps */
+      n_down;      /* the values that they have along the last axis, and in an image along the one before */
+  gsize n_rows;    /* that a waterfall keeps */
+  guint64 per_row; /* the frames that share one */
   gboolean is_whole, holds;
 
   gboolean has_news; /* a frame has come since the last picture */
@@ -34,7 +35,7 @@ typedef struct {
   GstCufftRange range;
   gfloat *row;
   gboolean is_plain;
-  guint64 first_news; /* the index of the first frame since the last picture */
+  guint64 first_news; /* the first row since the last picture */
 } GstCufftScreen;
 
 gboolean gst_cufft_screen_open (GstCufftScreen *screen, GError **error);

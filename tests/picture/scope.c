@@ -206,6 +206,20 @@ GST_START_TEST (a_waterfall_moves_at_its_frame_rate)
 }
 GST_END_TEST
 
+/* A row takes a second, and its burst shows long before that is over. */
+GST_START_TEST (a_long_row_grows_with_each_picture)
+{
+  g_autofree gfloat *levels = pixels_floor (250, FLOOR_DB);
+
+  levels[121] = -10;
+  g_autoptr (Run) run = draw_levels (levels, 250, "shape=1 rate=100", "duration=3", 1, 3);
+  fail_unless_equals_int (run->out->buffers->len, 63);
+  expect_near (pixels_level (pixels_of (run->out, 29), 0, 0), FLOOR_DB, PIXELS_SLACK_DB);
+  expect_near (pixels_level (pixels_of (run->out, 30), 0, 0), -10, PIXELS_SLACK_DB);
+  expect_spot (pixels_of (run->out, -1), 0.5, 1.5, 0, -10);
+}
+GST_END_TEST
+
 GST_START_TEST (slow_frames_fill_the_frame_rate)
 {
   const gfloat levels[] = { -80, -60, -40 };
@@ -426,6 +440,7 @@ main (int argc, char **argv)
   suite_add (a_waterfall_moves_at_its_frame_rate, SUITE_EACH_DEVICE);
   suite_add_row ("a_waterfall_moves_in_small_chunks", a_waterfall_moves_at_its_frame_rate, TRUE,
                  SUITE_EACH_DEVICE);
+  suite_add (a_long_row_grows_with_each_picture, SUITE_EACH_DEVICE);
   suite_add (slow_frames_fill_the_frame_rate, SUITE_ONCE);
   suite_add (a_spectrum_holds_its_peaks, SUITE_EACH_DEVICE);
   suite_add (a_gap_stays_open, SUITE_EACH_DEVICE);
