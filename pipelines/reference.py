@@ -11,7 +11,7 @@ from pathlib import Path
 import gi
 
 gi.require_version("Gst", "1.0")
-from gi.repository import GObject, Gst
+from gi.repository import GObject, Gst  # noqa: E402
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 TABLE = re.compile(r"^<!-- properties of (\w+) -->\n(?:\n?\|.*\n(?:\|.*\n)*)?", re.MULTILINE)
@@ -41,17 +41,18 @@ def rows_of(factory: Gst.ElementFactory) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="change nothing, and fail if a table is out of date")
+    parser.add_argument("--check", action="store_true", help="only fail if a table is out of date")
     checks = parser.parse_args().check
     Gst.init(None)
-    rows = {factory.name: rows_of(factory) for factory in Gst.Registry.get().get_feature_list_by_plugin("cufft")}
+    factories = Gst.Registry.get().get_feature_list_by_plugin("cufft")
+    rows = {factory.name: rows_of(factory) for factory in factories}
     missing = {name for name in rows if rows[name]}
     faults = []
 
     def rewrite(table: re.Match[str]) -> str:
         name = table[1]
         if name not in rows:
-            sys.exit(f"docs/ has a table for {name}, which is not in the plugin that GST_PLUGIN_PATH leads to")
+            sys.exit(f"docs/ has a table for {name}, but the plugin in GST_PLUGIN_PATH has no such element")
         missing.discard(name)
         head = f"<!-- properties of {name} -->\n\n| Property | Default | Meaning |\n| --- | --- | --- |\n"
         return head + "".join(rows[name])

@@ -6,7 +6,7 @@ import gi
 import numpy as np
 
 gi.require_versions({"Gst": "1.0", "GstCufft": "1.0"})
-from gi.repository import GLib, Gst, GstCufft
+from gi.repository import GLib, Gst, GstCufft  # noqa: E402
 
 Gst.init(None)
 pipeline = Gst.parse_launch(
@@ -34,5 +34,5 @@ if error:
     sys.exit(error.parse_error()[0].message)
 
 spectra, hertz = np.concatenate(chunks), np.array(info.get_coordinates("freq"))
-peak = spectra[1].argmax()
-print(f"{spectra.shape} along {info.get_axes()}: {hertz[peak]:g} {info.get_unit('freq')}, power {spectra[1, peak]:.4f}")
+peak, unit = spectra[1].argmax(), info.get_unit("freq")
+print(f"{spectra.shape} along {info.get_axes()}: {hertz[peak]:g} {unit}, power {spectra[1, peak]:.4f}")
