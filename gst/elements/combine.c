@@ -13,7 +13,9 @@
 
 typedef struct {
   GstAggregatorPad *pad;
+  GstCaps *caps; /* of the next buffer; the pad may have later ones already */
   GstCufftInfo *info;
+  GstBuffer *buffer; /* stays on the pad until its frames are used up, so that events keep their place */
   GstCufftGather gather;
   GstCufftChunk chunk; /* the frames that wait for their partners */
   GstCufftMark mark;   /* of the first of them */
@@ -106,6 +108,7 @@ clear_side (Side *side)
   gst_cufft_gather_clear (&side->gather);
   gst_cufft_chunk_clear (&side->chunk);
   side->chunk.n_frames = 0;
+  gst_clear_buffer (&side->buffer);
   g_clear_pointer (&side->info, gst_cufft_info_unref);
 }
 
@@ -132,19 +135,20 @@ start_run (GstCufftCombiner *self, Side *side, GstBuffer *buffer)
 static gboolean
 add_buffer (GstCufftCombiner *self, Side *side, GstBuffer *buffer, GError **error)
 {
-  if (!side->info) {
-    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (GST_PAD (side->pad));
-    if (!caps)
+  gboolean has_new_caps = !side->info;
+
+  if (has_new_caps) {
+    if (!side->caps)
       return gst_cufft_refuse (error,
                                "%s has bytes with no caps: describe them with cufftchunk format=... in front",
                                GST_PAD_NAME (side->pad));
-    if (!(side->info = gst_cufft_caps_parse (caps, error)) || (!self->pool && !open_pool (self, error)))
+    if (!(side->info = gst_cufft_caps_parse (side->caps, error)) || (!self->pool && !open_pool (self, error)))
       return FALSE;
     gsize frame_bytes = gst_cufft_info_frame_bytes (side->info);
     side->gather = (GstCufftGather){ self->pool, frame_bytes, frame_bytes };
     g_clear_pointer (&self->row, gst_cufft_row_unref);
   }
-  if (!side->has_started || GST_BUFFER_IS_DISCONT (buffer))
+  if (has_new_caps || GST_BUFFER_IS_DISCONT (buffer))
     start_run (self, side, buffer);
   for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
     GstMemory *memory = gst_buffer_peek_memory (buffer, i);
@@ -165,10 +169,12 @@ fill (GstCufftCombiner *self, Side *side, GError **error)
       side->n_frames += side->chunk.n_frames;
       break;
     }
-    g_autoptr (GstBuffer) buffer = gst_aggregator_pad_pop_buffer (side->pad);
-    if (!buffer)
+    if (side->buffer)
+      gst_aggregator_pad_drop_buffer (side->pad);
+    gst_clear_buffer (&side->buffer);
+    if (!(side->buffer = gst_aggregator_pad_peek_buffer (side->pad)))
       break;
-    if (!add_buffer (self, side, buffer, error))
+    if (!add_buffer (self, side, side->buffer, error))
       return FALSE;
   }
   return TRUE;
@@ -272,8 +278,13 @@ sink_event (GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
 {
   GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
-    clear_side (&self->sides[pad == self->sides[1].pad]);
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
+    Side *side = &self->sides[pad == self->sides[1].pad];
+    GstCaps *caps;
+    gst_event_parse_caps (event, &caps);
+    gst_caps_replace (&side->caps, caps);
+    clear_side (side);
+  }
   if (GST_EVENT_TYPE (event) != GST_EVENT_GAP)
     return GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->sink_event (aggregator, pad, event);
   gst_event_unref (event);
@@ -325,6 +336,9 @@ flush (GstAggregator *aggregator)
 
   for (Side *side = self->sides; side < self->sides + N_SIDES; side++) {
     clear_side (side);
+    /* The flush may have taken a caps event with it. */
+    gst_clear_caps (&side->caps);
+    side->caps = gst_pad_get_current_caps (GST_PAD (side->pad));
     side->mark = (GstCufftMark){ 0 };
     side->has_started = side->has_holes = FALSE;
   }
@@ -338,7 +352,10 @@ stop (GstAggregator *aggregator)
   GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
 
   flush (aggregator);
-  self->sides[0].n_frames = self->sides[1].n_frames = 0;
+  for (Side *side = self->sides; side < self->sides + N_SIDES; side++) {
+    side->n_frames = 0;
+    gst_clear_caps (&side->caps);
+  }
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&self->pool, gst_cufft_pool_unref);
   GST_OBJECT_UNLOCK (self);

@@ -98,7 +98,7 @@ gather (GstCufftElement *self, GstBuffer *buffer)
   if (!inlet->is_running) {
     gboolean has_length = gst_cufft_element_count_input (self, &n_units);
     inlet->gather.expected_bytes = n_units * gst_cufft_info_frame_bytes (inlet->entry.unit);
-    self->waits_for_chunks = has_length && self->pool->max_frames;
+    self->waits_for_chunks = has_length && self->pool->max_frames && !self->source.is_live;
   }
   /* Behind one of ours the frames have waited already. Chunks that are copied together can grow in a backlog.
    */

@@ -268,6 +268,26 @@ GST_START_TEST (new_mode_of_pairing)
 }
 GST_END_TEST
 
+/* One input comes in smaller chunks, so the other has frames left when its new caps come. */
+GST_START_TEST (pairs_follow_a_new_size)
+{
+  g_autofree gfloat *noise = checks_noise (N_SAMPLES);
+  Change change;
+
+  start (&change,
+         "cufftchunk name=it " BYTES " size=100 ! tee name=t t. ! queue ! c.sink_0 t. ! queue ! cufftchunk "
+         "frames=3 ! c.sink_1 cufftcombine name=c",
+         "size=50");
+  g_autoptr (Run) run = change.run;
+  feed (&change, noise);
+  run_expect_success (run);
+  const gfloat *values = checks_floats (run->out, 2 * N_SAMPLES);
+  for (gsize i = 0; i < 2 * N_SAMPLES; i++)
+    expect_near (values[i], noise[i / 2], 0);
+  fail_unless_equals_uint64 (change.old_bytes, 2 * sizeof *values * 20100);
+}
+GST_END_TEST
+
 GST_START_TEST (bad_setting_is_one_error)
 {
   g_autofree gfloat *noise = checks_noise (N_SAMPLES);
@@ -294,6 +314,7 @@ main (int argc, char **argv)
   suite_add (round_trip_stays_true_behind_a_new_window, SUITE_EACH_DEVICE);
   suite_add (new_rate_goes_on_from_the_old_time, SUITE_ONCE);
   suite_add (new_mode_of_pairing, SUITE_ONCE);
+  suite_add (pairs_follow_a_new_size, SUITE_ONCE);
   suite_add (bad_setting_is_one_error, SUITE_ONCE);
   return suite_main (argc, argv);
 }
