@@ -97,12 +97,19 @@ support_dep = declare_dependency(
   include_directories: '.',
   dependencies: support_deps)
 
+random_rows = custom_target(output: 'random-rows.txt', capture: true,
+  command: [find_program('python3'), files('random_rows.py'), '16', '1'])
+random_rows_env = test_env
+random_rows_env.set('GST_CUFFT_TEST_ROWS', random_rows.full_path())
+
 foreach name, sources : test_programs
   program = executable('test-' + name, sources, dependencies: [support_dep, formats_dep, net_dep, picture_dep, dependency('fftw3f')])
   if name == 'table'
     foreach shard : ['0', '1', '2', '3']
       test(name + shard, program, args: ['--shard', shard + '/4'], kwargs: test_options, suite: name)
     endforeach
+    test('table-random', program, suite: name,
+      kwargs: test_options + {'env': random_rows_env, 'depends': test_depends + random_rows})
   else
     test(name, program, kwargs: test_options, suite: name)
   endif

@@ -35,7 +35,8 @@ struct _GstCufftCombiner {
   Side sides[N_SIDES];
   GstCufftRow *row;
   gboolean knows_peer, defers, discont;
-  gint is_stale; /* atomic: the mode has changed */
+  gboolean was_flushed; /* a seek may rightly find nothing */
+  gint is_stale;        /* atomic: the mode has changed */
 };
 
 G_DEFINE_TYPE (GstCufftCombiner, gst_cufft_combine, GST_TYPE_AGGREGATOR)
@@ -266,7 +267,7 @@ aggregate (GstAggregator *aggregator, G_GNUC_UNUSED gboolean timeout)
                       "the inputs must have one length, but %s ends after %" G_GUINT64_FORMAT
                       " frames and %s goes on",
                       GST_PAD_NAME (ended->pad), ended->n_frames, GST_PAD_NAME (other->pad));
-  else if (!error && has_ended (ended) && has_ended (other) && !ended->n_frames)
+  else if (!error && has_ended (ended) && has_ended (other) && !ended->n_frames && !self->was_flushed)
     gst_cufft_refuse (&error, "the inputs are empty");
   if (error)
     return gst_cufft_error_post (self, error);
@@ -321,6 +322,22 @@ src_query (GstAggregator *aggregator, GstQuery *query)
          GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->src_query (aggregator, query);
 }
 
+/* The base class can only seek in time. The flushes of any other seek reach it all the same. */
+static gboolean
+src_event (GstAggregator *aggregator, GstEvent *event)
+{
+  Side *sides = GST_CUFFT_COMBINER (aggregator)->sides;
+  GstFormat format = GST_FORMAT_TIME;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_SEEK)
+    gst_event_parse_seek (event, NULL, &format, NULL, NULL, NULL, NULL, NULL);
+  if (format == GST_FORMAT_TIME)
+    return GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->src_event (aggregator, event);
+  g_autoptr (GstEvent) seek = event;
+  return gst_pad_push_event (GST_PAD (sides[0].pad), gst_event_ref (seek)) &&
+         gst_pad_push_event (GST_PAD (sides[1].pad), gst_event_ref (seek));
+}
+
 /* The caps follow from the inputs alone, and go out with the first pair. */
 static gboolean
 negotiate (GstAggregator *aggregator)
@@ -343,6 +360,7 @@ flush (GstAggregator *aggregator)
     side->has_started = side->has_holes = FALSE;
   }
   g_clear_pointer (&self->row, gst_cufft_row_unref);
+  self->was_flushed = TRUE;
   return GST_FLOW_OK;
 }
 
@@ -352,6 +370,7 @@ stop (GstAggregator *aggregator)
   GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
 
   flush (aggregator);
+  self->was_flushed = FALSE;
   for (Side *side = self->sides; side < self->sides + N_SIDES; side++) {
     side->n_frames = 0;
     gst_clear_caps (&side->caps);
@@ -399,6 +418,7 @@ gst_cufft_combine_class_init (GstCufftCombinerClass *klass)
   aggregator->aggregate = aggregate;
   aggregator->sink_event = sink_event;
   aggregator->sink_query_pre_queue = sink_query_pre_queue;
+  aggregator->src_event = src_event;
   aggregator->src_query = src_query;
   aggregator->negotiate = negotiate;
   aggregator->flush = flush;

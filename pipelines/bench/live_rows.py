@@ -4,6 +4,7 @@ import re
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from runner import RowError, Runner
@@ -24,10 +25,10 @@ def resident_bytes(pid: int) -> int:
     return 1024 * int(found[1]) if found else 0
 
 
-def late_less_early(values: list[float]) -> float:
+def late_less_early(values: list[float], summarise: Callable[[list[float]], float]) -> float:
     """From the second tenth of the run to the last, so that the start's allocations do not count."""
     tenth = max(len(values) // 10, 1)
-    return statistics.median(values[-tenth:]) - statistics.median(values[tenth : 2 * tenth])
+    return summarise(values[-tenth:]) - summarise(values[tenth : 2 * tenth])
 
 
 def long_run(device: str | None, runner: Runner) -> Result:
@@ -50,10 +51,10 @@ def long_run(device: str | None, runner: Runner) -> Result:
     if process.returncode or n_seen != n_averages:
         raise RowError(f"{n_seen} of {n_averages} spectra came out, and the status is {process.returncode}")
 
-    result = Result(max(late_less_early(sizes), PAGE_BYTES), "MiB", must=2**20, check=Check(worst, 1))
+    result = Result(max(late_less_early(sizes, statistics.median), PAGE_BYTES), "MiB", must=2**20, check=Check(worst, 1))
     result.notes = [
         f"{n_seen} spectra in {runner.minutes:g} minutes, none lost",
         f"memory {statistics.median(sizes) / 2**20:.0f} MiB",
-        f"the delay behind the clock changed by {late_less_early(delays) * 1e3:+.1f} ms",
+        f"the least delay behind the clock changed by {late_less_early(delays, min) * 1e3:+.1f} ms",
     ]
     return result

@@ -120,7 +120,7 @@ GST_START_TEST (seek_in_time)
 }
 GST_END_TEST
 
-/* The rows before the filter have no padding, so their stop is exact. */
+/* Only for rows with no padding, whose stop is exact. */
 GST_START_TEST (seek_in_frames)
 {
   g_autofree gfloat *noise = checks_noise (N_SAMPLES);
@@ -348,8 +348,9 @@ main (int argc, char **argv)
     if (!rows[r].averages)
       add_row ("hole", hole, r);
   }
-  for (guint r = 0; !rows[r].n_spoilt; r++)
-    add_row ("seek-frames", seek_in_frames, r);
+  for (guint r = 0; r < G_N_ELEMENTS (rows); r++)
+    if (!rows[r].n_spoilt && rows[r].step > 1)
+      add_row ("seek-frames", seek_in_frames, r);
   suite_add (coordinates_are_true_behind_holes, SUITE_EACH_DEVICE);
   suite_add_row ("timed-hole/flag", timed_hole, BY_FLAG, SUITE_ONCE);
   suite_add_row ("timed-hole/offsets", timed_hole, BY_OFFSETS, SUITE_ONCE);
