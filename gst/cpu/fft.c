@@ -111,34 +111,86 @@ gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch)
   G_UNLOCK (planner);
 }
 
+static GstCufftLines
+lines_of (const GstCufftFft *fft, const GstCufftView *view, gboolean is_real)
+{
+  gsize stride = (gsize) view->strides[fft->step->dim];
+  GstCufftLines lines;
+
+  lines.stride = fft->is_double ? stride / sizeof (gdouble) : stride / sizeof (gfloat);
+  lines.parts = is_real ? 1 : 2;
+  return lines;
+}
+
+/* A dimension along which lines follow each other. */
+typedef struct {
+  gsize size, position;
+  gssize from, to; /* strides */
+} Wheel;
+
+/* Innermost first; there is at least one. Dimensions that run on from each other on both sides become one. */
+static guint
+list_wheels (const GstCufftBox *lines, guint dim, const GstCufftView *from, const GstCufftView *to,
+             Wheel *wheels)
+{
+  Wheel *last = wheels;
+
+  *last = (Wheel){ .size = 1 };
+  for (guint i = lines->rank; i-- > 0;) {
+    guint d = lines->order[i];
+
+    if (d == dim || lines->size[d] == 1)
+      continue;
+    if (last->size > 1 && from->strides[d] == last->from * (gssize) last->size &&
+        to->strides[d] == last->to * (gssize) last->size) {
+      last->size *= lines->size[d];
+    } else {
+      last += last->size > 1;
+      *last = (Wheel){ lines->size[d], 0, from->strides[d], to->strides[d] };
+    }
+  }
+  return (guint) (last - wheels) + 1;
+}
+
 void
 gst_cufft_fft_run_own (const GstCufftFft *fft, const GstCufftBox *lines, const GstCufftView *from,
                        const GstCufftView *to, const GstCufftEnds *ends, gchar *scratch)
 {
-  GstCufftLines from_lines = { .stride = (gsize) from->strides[fft->step->dim] };
-  GstCufftLines to_lines = { .stride = (gsize) to->strides[fft->step->dim] };
-  guint inner = lines->order[lines->rank - 1];
-  GstCufftBox starts = *lines;
-  GstCufftWalk walk;
+  const GstCufftStep *step = fft->step;
+  GstCufftLines from_lines = lines_of (fft, from, step->real && !step->inverse);
+  GstCufftLines to_lines = lines_of (fft, to, step->real && step->inverse);
+  Wheel wheels[GST_CUFFT_MAX_DIMS];
+  const guint n_wheels = list_wheels (lines, step->dim, from, to, wheels), n_lanes = fft->own->n_lanes;
+  const Wheel inner = wheels[0];
+  gchar *from_row = gst_cufft_view_first (from, lines), *to_row = gst_cufft_view_first (to, lines);
   gsize n = 0;
 
-  starts.size[fft->step->dim] = 1;
-  gst_cufft_walk_lines (&walk, &starts);
-  do {
-    gchar *from_first = gst_cufft_view_first (from, &walk.part),
-          *to_first = gst_cufft_view_first (to, &walk.part);
-
-    for (gssize i = 0; i < (gssize) starts.size[inner]; i++) {
-      from_lines.starts[n] = from_first + i * from->strides[inner];
-      to_lines.starts[n] = to_first + i * to->strides[inner];
-      if (++n == fft->own->n_lanes) {
+  for (guint w = 0; w < n_wheels;) {
+    for (gssize i = 0; i < (gssize) inner.size; i++) {
+      from_lines.starts[n] = from_row + i * inner.from;
+      to_lines.starts[n] = to_row + i * inner.to;
+      if (++n == n_lanes) {
         fft->own->run (fft->own_plan, &from_lines, &to_lines, n, ends, scratch + fft->work_offset);
         n = 0;
       }
     }
-  } while (gst_cufft_walk_next (&walk));
-  if (n > 0)
-    fft->own->run (fft->own_plan, &from_lines, &to_lines, n, ends, scratch + fft->work_offset);
+    for (w = 1; w < n_wheels && ++wheels[w].position == wheels[w].size; w++) {
+      wheels[w].position = 0;
+      from_row -= (gssize) (wheels[w].size - 1) * wheels[w].from;
+      to_row -= (gssize) (wheels[w].size - 1) * wheels[w].to;
+    }
+    if (w < n_wheels) {
+      from_row += wheels[w].from;
+      to_row += wheels[w].to;
+    }
+  }
+  if (n == 0)
+    return;
+  for (gsize lane = n; lane < n_lanes; lane++) {
+    from_lines.starts[lane] = from_lines.starts[n - 1];
+    to_lines.starts[lane] = to_lines.starts[n - 1];
+  }
+  fft->own->run (fft->own_plan, &from_lines, &to_lines, n, ends, scratch + fft->work_offset);
 }
 
 void

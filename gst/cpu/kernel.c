@@ -15,8 +15,9 @@
 /* FFTW does up to this length in one sweep, which needs no second array and is as fast at any stride. A
  * longer transform is three times as fast if its output is dense. */
 #define MAX_SWEEP_LENGTH 128
-/* Where we would batch lines or gather them, FFTW is the faster for powers of two, except short real ones and
- * those that outgrow the cache. */
+/* FFTW is the faster for powers of two that are very short or strided, except short real ones, those that
+ * outgrow the cache, and those for which it would transpose a tile of several axes. */
+#define MIN_OWN_DENSE_LENGTH 16
 #define MIN_REAL_FFTW_LENGTH 2048
 #define MAX_FFTW_BYTES 32768
 
@@ -89,10 +90,12 @@ choose_fft (const GstCufftKernel *kernel, const GstCufftStep *step)
   gsize length = pass->dims[step->dim].length;
   gsize line_bytes = length * kernel->real_bytes * (step->real ? 1 : 2);
   gboolean is_short_real = step->real && length > 4 && length < MIN_REAL_FFTW_LENGTH;
-  gboolean is_dense = step->dim == pass->rank - 1 && gst_cufft_pass_transformed (pass) == 1u << step->dim;
+  gboolean is_dense = step->dim == pass->rank - 1,
+           is_alone = gst_cufft_pass_transformed (pass) == 1u << step->dim;
   gboolean is_batched = own->is_batched (length, step->real, is_dense);
-  gboolean by_fftw = (length & (length - 1)) == 0 && line_bytes <= MAX_FFTW_BYTES && !is_short_real &&
-                     (is_batched || !is_dense);
+  gboolean suits_fftw = is_dense ? length < MIN_OWN_DENSE_LENGTH : is_alone || length <= MAX_SWEEP_LENGTH;
+  gboolean by_fftw =
+      (length & (length - 1)) == 0 && line_bytes <= MAX_FFTW_BYTES && !is_short_real && suits_fftw;
 
   return (GstCufftFft){ step, pass->is_double, length, .own = by_fftw ? NULL : own,
                         .is_batched = !by_fftw && is_batched };

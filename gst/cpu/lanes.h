@@ -3,9 +3,8 @@
  * and instruction set. */
 #pragma once
 
+#include "cpu/transform.h"
 #include "tensor/sample.h"
-
-#include <glib.h>
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -168,63 +167,114 @@ transpose (Vector *v)
 #endif
 }
 
-/* A line for each lane; where there are too few, the last one repeats. */
-typedef struct {
-  Real *starts[N_LANES];
-  gsize stride; /* in reals, from one sample to the next */
-  gsize parts;  /* the reals in a sample */
-} Lines;
+typedef GstCufftLines Lines;
 
 GST_CUFFT_INLINE gboolean
 lines_are_adjacent (const Lines *lines)
 {
-  gboolean adjacent = TRUE;
+  for (gsize lane = N_LANES - 1; lane > 0; lane--)
+    if (lines->starts[lane] != (Real *) lines->starts[0] + lane * lines->parts)
+      return FALSE;
+  return TRUE;
+}
 
-  for (gsize lane = 1; lane < N_LANES; lane++)
-    adjacent &= lines->starts[lane] == lines->starts[lane - 1] + lines->parts;
-  return adjacent;
+/* Reals `at` to `at + N_NEAR` of each line, to as many vectors; or back, if it `stores`. */
+GST_CUFFT_INLINE void
+move_square (Real *const *starts, gsize at, Vector *vectors, gboolean stores)
+{
+  Vector square[N_NEAR];
+
+  UNROLLED for (gsize i = 0; i < N_NEAR; i++) square[i] =
+      stores ? vectors[at + i] : load_halves (starts[i] + at, starts[N_LANES - N_NEAR + i] + at);
+  transpose (square);
+  UNROLLED for (gsize i = 0; i < N_NEAR; i++) if (stores)
+      store_halves (starts[i] + at, starts[N_LANES - N_NEAR + i] + at, square[i]);
+  else vectors[at + i] = square[i];
+}
+
+/* The complex samples at `at` of as many lines as fill 16 bytes, and of those N_NEAR further on. */
+#if GST_CUFFT_DOUBLE
+GST_CUFFT_INLINE Vector
+gather_pairs (Real *const *starts, gsize at)
+{
+  return load_halves (starts[0] + at, starts[N_LANES - N_NEAR] + at);
+}
+
+GST_CUFFT_INLINE void
+scatter_pairs (Real *const *starts, gsize at, Vector x)
+{
+  store_halves (starts[0] + at, starts[N_LANES - N_NEAR] + at, x);
+}
+#else
+typedef gdouble Pair __attribute__ ((aligned (sizeof (Real)), may_alias));
+typedef gdouble Pairs __attribute__ ((vector_size (VECTOR_BYTES)));
+
+GST_CUFFT_INLINE Vector
+gather_pairs (Real *const *starts, gsize at)
+{
+  Pairs x = { 0 };
+
+  UNROLLED for (gsize i = 0; i < N_LANES / 2; i++) x[i] =
+      *(const Pair *) (starts[i / 2 * N_NEAR + i % 2] + at);
+  return (Vector) x;
+}
+
+GST_CUFFT_INLINE void
+scatter_pairs (Real *const *starts, gsize at, Vector x)
+{
+  UNROLLED for (gsize i = 0; i < N_LANES / 2; i++) * (Pair *) (starts[i / 2 * N_NEAR + i % 2] + at) =
+      ((Pairs) x)[i];
+}
+#endif
+
+/* The complex sample at `at` of each line, wherever the lines lie. */
+GST_CUFFT_INLINE void
+move_apart (Real *const *starts, gsize at, Lanes *x, gboolean stores)
+{
+  if (stores) {
+    scatter_pairs (starts, at, SHUFFLE (x->re, x->im, LOWS));
+    scatter_pairs (starts + N_NEAR / 2, at, SHUFFLE (x->re, x->im, HIGHS));
+  } else {
+    Vector a = gather_pairs (starts, at), b = gather_pairs (starts + N_NEAR / 2, at);
+
+    x->re = SHUFFLE (a, b, EVENS);
+    x->im = SHUFFLE (a, b, ODDS);
+  }
 }
 
 /* Moves the first `n` samples of the lines to `vectors`, a vector for each real; or back, if it `stores`. */
 GST_CUFFT_INLINE void
 lines_move (const Lines *lines, Vector *vectors, gsize n, gboolean stores)
 {
-  const Lines own = *lines;
-  gsize done = 0;
+  const gsize stride = lines->stride, parts = lines->parts;
+  Real *starts[N_LANES];
 
-  if (own.stride == own.parts) {
-    for (; done + N_NEAR <= n * own.parts; done += N_NEAR) {
-      Vector square[N_NEAR];
+  UNROLLED for (gsize lane = 0; lane < N_LANES; lane++) starts[lane] = lines->starts[lane];
+  if (stride == parts && n * parts >= N_NEAR) {
+    for (gsize at = 0; at + N_NEAR < n * parts; at += N_NEAR)
+      move_square (starts, at, vectors, stores);
+    move_square (starts, n * parts - N_NEAR, vectors, stores);
+  } else if (lines_are_adjacent (lines)) {
+    for (gsize i = 0; i < n; i++) {
+      Real *row = starts[0] + i * stride;
 
-      UNROLLED for (gsize i = 0; i < N_NEAR; i++) square[i] =
-          stores ? vectors[done + i]
-                 : load_halves (own.starts[i] + done, own.starts[N_LANES - N_NEAR + i] + done);
-      transpose (square);
-      UNROLLED for (gsize i = 0; i < N_NEAR; i++) if (stores)
-          store_halves (own.starts[i] + done, own.starts[N_LANES - N_NEAR + i] + done, square[i]);
-      else vectors[done + i] = square[i];
-    }
-    done /= own.parts;
-  } else if (lines_are_adjacent (&own)) {
-    for (; done < n; done++) {
-      Real *row = own.starts[0] + done * own.stride;
-
-      if (own.parts == 1)
-        *(stores ? (Vector *) row : vectors + done) = *(stores ? vectors + done : (Vector *) row);
+      if (parts == 1)
+        *(stores ? (Vector *) row : vectors + i) = *(stores ? vectors + i : (Vector *) row);
       else if (stores)
-        lanes_store (row, ((Lanes *) vectors)[done]);
+        lanes_store (row, ((Lanes *) vectors)[i]);
       else
-        ((Lanes *) vectors)[done] = lanes_load (row);
+        ((Lanes *) vectors)[i] = lanes_load (row);
+    }
+  } else if (parts == 2) {
+    for (gsize i = 0; i < n; i++)
+      move_apart (starts, i * stride, (Lanes *) vectors + i, stores);
+  } else {
+    for (gsize i = 0; i < n; i++) {
+      Real *reals = (Real *) (vectors + i);
+
+      UNROLLED for (gsize lane = 0; lane < N_LANES; lane++) *
+          (stores ? starts[lane] + i * stride : reals + lane) =
+          *(stores ? reals + lane : starts[lane] + i * stride);
     }
   }
-  for (; done < n; done++)
-    for (gsize part = 0; part < own.parts; part++) {
-      Real *reals = (Real *) (vectors + done * own.parts + part);
-
-      UNROLLED for (gsize lane = 0; lane < N_LANES; lane++)
-      {
-        Real *in_line = own.starts[lane] + done * own.stride + part;
-        *(stores ? in_line : reals + lane) = *(stores ? reals + lane : in_line);
-      }
-    }
 }

@@ -69,8 +69,10 @@ is_in_reach (const GstCufftStage *stage, const GstCufftFft *fft, const GstCufftV
              const GstCufftView *tile)
 {
   guintptr address_bits = (guintptr) array->base + (guintptr) array->offset;
+  gssize stride = array->strides[fft->step->dim];
 
-  if (!fft->own || stage->n_pads > 0 || array->strides[fft->step->dim] != (gssize) array->sample_bytes)
+  if (!fft->own || stage->n_pads > 0 ||
+      (fft->is_batched ? stride <= 0 : stride != (gssize) array->sample_bytes))
     return FALSE;
   for (guint d = 0; d < stage->box.rank; d++) {
     if (array->maps[d] || tile->maps[d])

@@ -217,7 +217,7 @@ run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work
     line = (Real *) work_line (plan, work, 0);
     for (gsize i = 0; i < n; i++)
       for (gsize part = 0; part < from->parts; part++)
-        line[i * from->parts + part] = from->starts[lane][i * from->stride + part];
+        line[i * from->parts + part] = ((const Real *) from->starts[lane])[i * from->stride + part];
   }
   if (is_odd_real) {
     split_run_real (&plan->split, line, (Complex *) to, work_line (plan, work, 1), work);
@@ -231,29 +231,17 @@ run_line (const Plan *plan, const Lines *from, gsize lane, Real *to, Lanes *work
     tangle_line (plan, (Complex *) to);
 }
 
-static Lines
-adopt_lines (const GstCufftLines *given, gsize n_lines, gboolean is_real)
-{
-  Lines lines = { .stride = given->stride / sizeof (Real), .parts = is_real ? 1 : 2 };
-
-  for (gsize lane = 0; lane < N_LANES; lane++)
-    lines.starts[lane] = (Real *) given->starts[MIN (lane, n_lines - 1)];
-  return lines;
-}
-
 static void
-run (gconstpointer data, const GstCufftLines *given_from, const GstCufftLines *given_to, gsize n_lines,
-     const GstCufftEnds *ends, gpointer work)
+run (gconstpointer data, const Lines *from, const Lines *to, gsize n_lines, const GstCufftEnds *ends,
+     gpointer work)
 {
   const Plan *plan = data;
-  Lines from = adopt_lines (given_from, n_lines, plan->real && !plan->inverse);
-  Lines to = adopt_lines (given_to, n_lines, plan->real && plan->inverse);
 
   if (plan->is_batched)
-    run_batch (plan, &from, &to, work);
+    run_batch (plan, from, to, work);
   else
     for (gsize lane = 0; lane < n_lines; lane++)
-      run_line (plan, &from, lane, to.starts[lane], work, ends);
+      run_line (plan, from, lane, to->starts[lane], work, ends);
 }
 
 /* Planning */

@@ -21,9 +21,11 @@ typedef struct {
   gboolean adds_powers;  /* the output is real totals, to which it adds the power of each bin */
 } GstCufftEnds;
 
+/* A line for each lane; where there are too few, the last one repeats. */
 typedef struct {
-  gchar *starts[GST_CUFFT_MAX_LANES];
-  gsize stride; /* in bytes, from one sample to the next */
+  gpointer starts[GST_CUFFT_MAX_LANES];
+  gsize stride; /* in reals, from one sample to the next */
+  gsize parts;  /* the reals in a sample */
 } GstCufftLines;
 
 typedef struct {
