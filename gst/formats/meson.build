@@ -2,6 +2,7 @@ formats_sources = files(
   'array.c',
   'csv.c',
   'jsonl.c',
+  'mapped.c',
   'mrc.c',
   'names.c',
   'netcdf-classic.c',

@@ -191,6 +191,7 @@ mrc_begin (GstCufftWriter *writer, GError **error)
     return gst_cufft_refuse (error,
                              "%s: MRC holds frames of 2 or 3 axes, and these have %u; write .npy or .nc",
                              writer->location, writer->info->rank);
+  writer->output->states_length = TRUE;
   stored->big_endian = FALSE;
   if (stored->type == GST_CUFFT_U8)
     stored->type = GST_CUFFT_U16;

@@ -153,6 +153,7 @@ static gboolean
 npy_begin (GstCufftWriter *writer, GError **error)
 {
   writer->stored = gst_cufft_samples_unpacked (writer->stored);
+  writer->output->states_length = TRUE;
   g_autoptr (GString) header = header_new (writer);
   return gst_cufft_output_open (writer->output, writer->info->has_time, error) &&
          gst_cufft_output_append (writer->output, header->str, header->len, error);

@@ -1,20 +1,13 @@
 #include "formats/output.h"
 
 #include "formats/names.h"
-#include "tensor/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* A file system lets one write() at a time into a file, but page faults run side by side. They cost more a
- * byte, so a mapping pays only for large buffers. */
-#define MIN_MAPPED_BYTES ((gsize) 4 << 20)
-#define PIECE_BYTES ((gsize) 256 << 10)
 
 static gboolean
 fail_with_errno (const gchar *path, GError **error)
@@ -71,6 +64,7 @@ gst_cufft_output_free (GstCufftOutput *output)
 {
   struct stat status;
 
+  gst_cufft_mapped_end (&output->mapped, output->fd, output->size_bytes);
   if (output->work_path && (output->is_direct || (fstat (output->fd, &status) == 0 && !status.st_size)))
     unlink (output->work_path);
   if (output->fd >= 0)
@@ -125,52 +119,21 @@ write_all (gint fd, off_t offset, const guint8 *data, gsize size_bytes)
   return TRUE;
 }
 
-typedef struct {
-  guint8 *mapping;
-  gsize begin, end; /* of the new bytes in the mapping */
-  const guint8 *data;
-} Copy;
-
-static void
-copy_piece (gsize piece, G_GNUC_UNUSED guint worker, gpointer data)
-{
-  const Copy *copy = data;
-  gsize page = piece * PIECE_BYTES, begin = MAX (page, copy->begin),
-        end = MIN (page + PIECE_BYTES, copy->end);
-
-  /* One call in place of a fault for each page. */
-  madvise (copy->mapping + page, end - page, MADV_POPULATE_WRITE);
-  memcpy (copy->mapping + begin, copy->data + (begin - copy->begin), end - begin);
-}
-
-/* FALSE if the space cannot be reserved or mapped; write() then does the work, or tells why not. */
-static gboolean
-write_mapped (gint fd, guint64 offset_bytes, const guint8 *data, gsize size_bytes)
-{
-  Copy copy = { .begin = offset_bytes % PIECE_BYTES, .data = data };
-
-  copy.end = copy.begin + size_bytes;
-  if (fallocate (fd, 0, (off_t) offset_bytes, (off_t) size_bytes) != 0)
-    return FALSE;
-  copy.mapping =
-      mmap (NULL, copy.end, PROT_WRITE | PROT_READ, MAP_SHARED, fd, (off_t) (offset_bytes - copy.begin));
-  if (copy.mapping == MAP_FAILED)
-    return FALSE;
-  gst_cufft_parallel_for ((copy.end + PIECE_BYTES - 1) / PIECE_BYTES, copy_piece, &copy);
-  munmap (copy.mapping, copy.end);
-  return TRUE;
-}
-
 gboolean
 gst_cufft_output_append (GstCufftOutput *output, gconstpointer data, gsize size_bytes, GError **error)
 {
   if (!output->work_path)
     return write_all (output->fd, -1, data, size_bytes) || fail_with_errno (output->path, error);
-  if ((size_bytes >= MIN_MAPPED_BYTES && write_mapped (output->fd, output->size_bytes, data, size_bytes)) ||
-      gst_cufft_output_rewrite (output, output->size_bytes, data, size_bytes, error)) {
+
+  gsize done = output->states_length ? gst_cufft_mapped_append (&output->mapped, output->fd,
+                                                                output->size_bytes, data, size_bytes)
+                                     : 0;
+  if (gst_cufft_output_rewrite (output, output->size_bytes + done, (const guint8 *) data + done,
+                                size_bytes - done, error)) {
     output->size_bytes += size_bytes;
     return TRUE;
   }
+  gst_cufft_mapped_end (&output->mapped, output->fd, output->size_bytes);
   if (ftruncate (output->fd, (off_t) output->size_bytes) != 0)
     GST_WARNING ("cannot cut %s back to its whole frames: %s", output->work_path, g_strerror (errno));
   return FALSE;
@@ -221,6 +184,7 @@ gst_cufft_output_close (GstCufftOutput *output, GError **error)
 {
   struct stat own, named;
 
+  gst_cufft_mapped_end (&output->mapped, output->fd, output->size_bytes);
   if (output->is_direct || output->fd < 0)
     return TRUE;
   if (fstat (output->fd, &own) != 0 || stat (output->work_path, &named) != 0 || own.st_ino != named.st_ino)

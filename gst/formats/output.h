@@ -3,6 +3,7 @@
  * file. */
 #pragma once
 
+#include "formats/mapped.h"
 #include "tensor/error.h"
 
 typedef struct {
@@ -10,7 +11,11 @@ typedef struct {
   gchar *work_path; /* the file behind `fd`; NULL if that is `path`, and after the commit */
   gint fd;          /* -1 until it is opened */
   gboolean is_direct;
+  /* Set by a format whose header says how much data there is. The file may then be longer than its data for a
+   * moment, which lets several threads write. */
+  gboolean states_length;
   guint64 size_bytes; /* appended so far */
+  GstCufftMapped mapped;
 } GstCufftOutput;
 
 /* Checks that `location` can be written, and touches nothing. */

@@ -3,6 +3,7 @@
 import io
 import struct
 import subprocess
+import tempfile
 from pathlib import Path
 
 import mrcfile
@@ -148,6 +149,22 @@ class Npy(FileCase):
         array = noise((3, 1201, 1003))
         np.save("in.npy", array)
         self.same(self.read("in.npy"), array)
+
+    def test_large_buffers_to_a_file_in_memory(self):
+        """Several threads write these, and the reads go past the cache."""
+        folder = tempfile.TemporaryDirectory(dir="/dev/shm")
+        self.addCleanup(folder.cleanup)
+        array, path = noise((1500, 3, 1001)), Path(folder.name, "out.npy")
+        np.save("in.npy", array)
+        source = f"in.npy threads=16 blocksize={5 << 20}"
+        self.convert(source, path)
+        self.same(np.load(path), array)
+        self.assertLess(path.stat().st_blocks * 512, array.nbytes + (3 << 20))
+
+        self.refuse(source, "File too large", target=path, file_limit=12 << 20)
+        partial = np.load(f"{path}.partial")
+        self.assertGreater(partial.nbytes, 9 << 20)
+        self.same(partial, array[: len(partial)])
 
     def test_full_disk_leaves_whole_frames(self):
         array = noise((3, 1201, 1003))
