@@ -1,15 +1,24 @@
 #include "elements/readahead.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 #include "engine/memory.h"
 
 /* The allocator's memory may be pinned, which is dear: this bounds all reads under way, and any one buffer.
  */
 #define MAX_AHEAD_BYTES ((gsize) 192 << 20)
 #define MAX_ALLOCATOR_BYTES ((gsize) 64 << 20)
+/* With more than this under way, a buffer has left the cache before it is used. It is then read in pieces
+ * that stay in a core's own cache, and stored past it, which spares the memory a read of each line that is
+ * overwritten. */
+#define MAX_CACHED_BYTES ((gsize) 64 << 20)
+#define PIECE_BYTES ((gsize) 256 << 10)
 
 typedef struct {
   guint64 first;
   gsize n_frames;
-  gboolean in_parallel;
+  gboolean in_parallel, past_cache;
   GstAllocator *allocator;
   GstAllocationParams params;
 
@@ -50,6 +59,39 @@ allocate (Read *read, gsize size_bytes, GError **error)
 }
 
 static void
+copy_past_cache (guint8 *to, const guint8 *from, gsize size_bytes)
+{
+  gsize at = MIN (-(guintptr) to % 64, size_bytes);
+
+  memcpy (to, from, at);
+#ifdef __SSE2__
+  for (; at + 64 <= size_bytes; at += 64)
+    for (gsize i = at; i < at + 64; i += 16)
+      _mm_stream_si128 ((gpointer) (to + i), _mm_loadu_si128 ((gconstpointer) (from + i)));
+  _mm_sfence ();
+#endif
+  memcpy (to + at, from + at, size_bytes - at);
+}
+
+static void
+read_past_cache (const GstCufftReader *reader, Read *read, guint8 *to)
+{
+  static GPrivate own_piece = G_PRIVATE_INIT (g_aligned_free);
+  guint8 *piece = g_private_get (&own_piece);
+  gsize most = PIECE_BYTES / reader->frame_bytes;
+
+  if (!piece)
+    g_private_set (&own_piece, piece = g_aligned_alloc (1, PIECE_BYTES, 4096));
+  for (gsize done = 0; done < read->n_frames; done += most) {
+    gsize n_frames = MIN (most, read->n_frames - done);
+
+    if (!gst_cufft_reader_read (reader, read->first + done, n_frames, piece, FALSE, &read->error))
+      return;
+    copy_past_cache (to + done * reader->frame_bytes, piece, n_frames * reader->frame_bytes);
+  }
+}
+
+static void
 perform (gpointer data, gpointer user_data)
 {
   Read *read = data;
@@ -60,7 +102,10 @@ perform (gpointer data, gpointer user_data)
 
   if ((read->memory = allocate (read, size_bytes, &read->error)) &&
       gst_memory_map (read->memory, &map, GST_MAP_WRITE)) {
-    gst_cufft_reader_read (reader, read->first, read->n_frames, map.data, read->in_parallel, &read->error);
+    if (read->past_cache)
+      read_past_cache (reader, read, map.data);
+    else
+      gst_cufft_reader_read (reader, read->first, read->n_frames, map.data, read->in_parallel, &read->error);
     gst_memory_unmap (read->memory, &map);
   } else if (!read->error) {
     gst_cufft_fail (&read->error, "%s: there is no memory to read %zu bytes of it", reader->path, size_bytes);
@@ -112,6 +157,8 @@ begin_reads (GstCufftReadAhead *ahead)
     read->first = MAX (ahead->next, run->first);
     read->n_frames = MIN (n_frames, MIN (ahead->end, run->first + run->n_frames) - read->first);
     read->in_parallel = depth < ahead->n_threads || frame_bytes > ahead->wanted_bytes;
+    read->past_cache = !read->in_parallel && most > 1 && frame_bytes <= PIECE_BYTES &&
+                       depth * n_frames * frame_bytes > MAX_CACHED_BYTES;
     read->allocator = ahead->allocator ? gst_object_ref (ahead->allocator) : NULL;
     read->params = ahead->params;
     ahead->next = read->first + read->n_frames;
