@@ -38,7 +38,7 @@ describe (gconstpointer data, GstCufftStage *stage, G_GNUC_UNUSED GstCufftElemen
 
   if (!settings->by)
     return gst_cufft_refuse (error, "by is not set: give the operand's file, as in by=response.npy");
-  if (!gst_cufft_values_load (&operand, settings->by, error))
+  if (!gst_cufft_values_load (&operand, settings->by, gst_cufft_info_frame_samples (in), error))
     return FALSE;
 
   g_autofree gdouble *values = operand.data;

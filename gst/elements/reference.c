@@ -39,16 +39,17 @@ gst_cufft_reference_load (GstCufftReference *reference, const gchar *path, const
   gsize sizes[GST_CUFFT_MAX_RANK] = { 0 };
   GstCufftValues file;
 
-  if (!gst_cufft_values_load (&file, path, error)) {
+  if (!gst_cufft_values_load (&file, path, gst_cufft_info_frame_samples (in), error)) {
     g_prefix_error (error, "reference=%s is not first, previous or a file that can be read: ", path);
     return FALSE;
   }
   reference->info = gst_cufft_info_new (gst_cufft_format_float (TRUE, file.is_complex));
   gst_cufft_info_set_shape (reference->info, file.shape, file.rank);
   gsize size_bytes = gst_cufft_info_frame_bytes (reference->info);
-  reference->memory = gst_memory_new_wrapped (0, file.data, size_bytes, 0, size_bytes, file.data, g_free);
+  if (file.data)
+    reference->memory = gst_memory_new_wrapped (0, file.data, size_bytes, 0, size_bytes, file.data, g_free);
 
-  if (!match_shape (&file, in, sizes)) {
+  if (!file.data || !match_shape (&file, in, sizes)) {
     g_autofree gchar *own = gst_cufft_info_shape_text (reference->info),
                      *frame = gst_cufft_info_shape_text (in);
     return gst_cufft_refuse (error,

@@ -33,7 +33,7 @@ gst_cufft_taps_load (const gchar *path, gboolean correlate, GError **error)
 {
   GstCufftValues file;
 
-  if (!gst_cufft_values_load (&file, path, error))
+  if (!gst_cufft_values_load (&file, path, GST_CUFFT_MAX_TAPS, error))
     return NULL;
   g_autofree gdouble *values = file.data;
   if (file.rank > 2) {

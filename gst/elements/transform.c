@@ -66,7 +66,7 @@ gst_cufft_transform_window (const gchar *window, gsize size, GError **error)
   if (gst_cufft_window_is_named (window) ||
       (!strpbrk (window, "./") && !g_file_test (window, G_FILE_TEST_EXISTS)))
     return gst_cufft_window_new (window, size, FALSE, error);
-  if (!gst_cufft_values_load (&file, window, error)) {
+  if (!gst_cufft_values_load (&file, window, size, error)) {
     g_prefix_error (error, "window=%s: ", window);
     return NULL;
   }

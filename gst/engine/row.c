@@ -64,6 +64,23 @@ exceeds (const GstCufftRow *row, gsize share_bytes)
   return !row->is_idle && gst_cufft_row_job_bytes (row, 1) > share_bytes;
 }
 
+/* The planner copies each table, and in slabs it makes one for the bins of a real inverse. */
+static gboolean
+check_tables (const GstCufftChain *chain, gboolean in_slabs, GError **error)
+{
+  gsize size_bytes = 0;
+
+  for (guint s = 0; s < chain->stages->len; s++) {
+    const GArray *ops = ((const GstCufftStage *) chain->stages->pdata[s])->ops;
+    for (guint i = 0; i < ops->len; i++) {
+      const GstCufftOp *op = &g_array_index (ops, GstCufftOp, i);
+      size_bytes += op->table.values ? g_bytes_get_size (op->table.values) : 0;
+      size_bytes += in_slabs && op->inverse && op->real ? op->length * sizeof (gdouble) : 0;
+    }
+  }
+  return gst_cufft_check_room ("windows, taps and other tables", size_bytes, error);
+}
+
 /* `failed` gets the member's device that could not take its program, if that is the cause. */
 static gboolean
 make_programs (GstCufftRow *row, gsize share_bytes, GstCufftDevice **failed, GError **error)
@@ -71,6 +88,8 @@ make_programs (GstCufftRow *row, gsize share_bytes, GstCufftDevice **failed, GEr
   GstCufftPool *pool = row->pool;
 
   row->slab_bytes = 0;
+  if (!check_tables (&row->chain, FALSE, error))
+    return FALSE;
   for (guint m = 0; m < pool->n_members; m++) {
     GstCufftDevice *device = pool->members[m].device;
     if (!gst_cufft_row_program (row, device))
@@ -80,7 +99,7 @@ make_programs (GstCufftRow *row, gsize share_bytes, GstCufftDevice **failed, GEr
     GstCufftDevice *host = gst_cufft_device_host (error);
     row->slab_bytes = gst_cufft_pool_smallest_share (pool, TRUE);
     g_ptr_array_set_size (row->programs, 0);
-    if (!host)
+    if (!host || !check_tables (&row->chain, TRUE, error))
       return FALSE;
     add_program (row, host);
   }

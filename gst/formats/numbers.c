@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define SPACES " \t"
+/* Room for an empty line behind each number, and a heading. */
+#define MAX_LINES (2 * GST_CUFFT_MAX_TEXT_VALUES + 1024)
 #define EMPTY_CELL "line %u has an empty cell; write 0 for a zero"
 
 typedef struct {
@@ -30,13 +32,13 @@ is_comment (const gchar *line, const gchar *at)
 }
 
 /* Cuts `text` into lines with no comments or spaces around them. Empty ones stay, for the numbering.
- */
+ * It stops one past the limit. */
 static GPtrArray *
 split_lines (gchar *text)
 {
   GPtrArray *lines = g_ptr_array_new ();
 
-  for (gchar *at = text; *at; at++)
+  for (gchar *at = text; *(at += strcspn (at, "\xef\xc2\xe2")); at++)
     if (g_str_has_prefix (at, "\xef\xbb\xbf")) {
       blank (at, 3);
     } else if (g_str_has_prefix (at, "\xc2\xa0")) {
@@ -45,7 +47,7 @@ split_lines (gchar *text)
       blank (at, 2);
       at[2] = '-';
     }
-  while (*text) {
+  while (*text && lines->len <= MAX_LINES) {
     gchar *line = text, *end = text + strcspn (text, "\r\n");
     text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     *end = '\0';
@@ -214,7 +216,7 @@ read_line (Table *table, gchar *at, guint line, gint *depth, GError **error)
     } else if (!read_number (&at, z, &table->is_complex) || (*at && !strchr (PUNCTUATION, *at)) ||
                !isfinite (z[0]) || !isfinite (z[1])) {
       return gst_cufft_refuse (error, "line %u: \"%.*s\" is not a finite number", line,
-                               (gint) strcspn (begin, PUNCTUATION), begin);
+                               (gint) MIN (strcspn (begin, PUNCTUATION), 40), begin);
     }
     if (begin > start && begin[-1] == '(' && *at == ')' && g_ascii_isdigit (*begin) &&
         g_ascii_isdigit (at[-1]))
@@ -272,7 +274,7 @@ check_grouping (gchar **lines, guint first, guint end, GError **error)
       "^(?=.*[;\t]\\s*[-+.\\d])[^[(]*\\d,\\d|\"[-+]?[\\d.]+,\\d[\\d.,]*\"", G_REGEX_RAW, 0, NULL);
 
   for (guint i = first; i < end; i++)
-    if (g_regex_match (grouped, lines[i], 0, NULL))
+    if (strchr (lines[i], ',') && g_regex_match (grouped, lines[i], 0, NULL))
       return gst_cufft_refuse (error,
                                "line %u has both points and commas in its numbers; write decimal points, and "
                                "nothing between thousands",
@@ -308,6 +310,7 @@ has_index_column (const Table *table)
 gboolean
 gst_cufft_numbers_parse (GstCufftValues *values, gchar *text, GError **error)
 {
+  gboolean has_commas = strchr (text, ',') != NULL;
   g_autoptr (GPtrArray) all = split_lines (text);
   g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (gdouble));
   gchar **lines = (gchar **) all->pdata;
@@ -316,6 +319,8 @@ gst_cufft_numbers_parse (GstCufftValues *values, gchar *text, GError **error)
   gboolean has_empty_heading = FALSE, is_designed = FALSE;
   gint depth = 0;
 
+  if (all->len > MAX_LINES)
+    return gst_cufft_refuse (error, "it is past the limit of 2^25 lines of text; save it as .npy");
   /* GNU Radio's filter designer writes its settings, and the taps on a line of their own. */
   for (guint i = 0; i < all->len; i++)
     if (g_str_has_prefix (lines[i], "taps,") && starts_with_number (lines[i] + strlen ("taps,"))) {
@@ -334,9 +339,10 @@ gst_cufft_numbers_parse (GstCufftValues *values, gchar *text, GError **error)
   }
   if (first > 0 && first < end && is_spoilt_row (lines[first - 1]) && !is_designed)
     first--;
-  if (first < end && !has_empty_heading && !find_decimal_comma (&table, lines + first, end - first, error))
+  if (has_commas && first < end && !has_empty_heading &&
+      !find_decimal_comma (&table, lines + first, end - first, error))
     return FALSE;
-  if (!table.decimal_comma && !check_grouping (lines, first, end, error))
+  if (has_commas && !table.decimal_comma && !check_grouping (lines, first, end, error))
     return FALSE;
   for (guint i = first; i < end; i++)
     if (!read_line (&table, lines[i], i + 1, &depth, error))

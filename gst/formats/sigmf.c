@@ -18,27 +18,34 @@ gst_cufft_sigmf_text_new (guint64 size_bytes, GError **error)
   return NULL;
 }
 
-/* The parser recurses, so this comes first. Like the parser, it takes strings in either kind of quote. */
+/* The parser recurses, so this comes first. Like the parser, it takes strings in either kind of quote. It
+ * also blanks the annotations, which nothing reads, and which would take ten times their size as a tree. */
 static gboolean
-check_depth (const gchar *text, GError **error)
+prepare_text (gchar *text, GError **error)
 {
   gint depth = 0;
-  gchar quote = 0;
+  gchar *string = NULL, *key = NULL, *annotations = NULL;
 
   for (; *text; text++) {
-    if (quote && *text == '\\' && text[1])
+    if (string && *text == '\\' && text[1]) {
       text++;
-    else if (quote)
-      quote = *text == quote ? 0 : quote;
-    else if (*text == '"' || *text == '\'')
-      quote = *text;
-    else if (*text == '/' || *text == '#')
+    } else if (string) {
+      string = *text == *string ? NULL : string;
+    } else if (*text == '"' || *text == '\'') {
+      string = key = text;
+    } else if (*text == '/' || *text == '#') {
       return gst_cufft_refuse (error, "its metadata is not JSON: it has a comment");
-    else if (*text == ']' || *text == '}')
-      depth--;
-    else if ((*text == '[' || *text == '{') && ++depth > GST_CUFFT_MAX_METADATA_DEPTH)
-      return gst_cufft_refuse (error, "its metadata is nested past the limit of %d levels",
-                               GST_CUFFT_MAX_METADATA_DEPTH);
+    } else if (*text == '[' || *text == '{') {
+      if (++depth > GST_CUFFT_MAX_METADATA_DEPTH)
+        return gst_cufft_refuse (error, "its metadata is nested past the limit of %d levels",
+                                 GST_CUFFT_MAX_METADATA_DEPTH);
+      if (depth == 2)
+        annotations = key && g_str_has_prefix (key, "\"annotations\"") ? text + 1 : NULL;
+    } else if ((*text == ']' || *text == '}') && --depth == 1) {
+      for (; annotations && annotations < text; annotations++)
+        *annotations = *annotations == '\n' ? '\n' : ' ';
+      annotations = NULL;
+    }
   }
   return TRUE;
 }
@@ -59,13 +66,13 @@ text_member (JsonObject *object, const gchar *key)
 }
 
 JsonObject *
-gst_cufft_sigmf_parse (const gchar *text, GError **error)
+gst_cufft_sigmf_parse (gchar *text, GError **error)
 {
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (GError) cause = NULL;
 
   text += g_str_has_prefix (text, "\xef\xbb\xbf") ? 3 : 0;
-  if (!check_depth (text, error))
+  if (!prepare_text (text, error))
     return NULL;
   if (!json_parser_load_from_data (parser, text, -1, &cause)) {
     gst_cufft_refuse (error, "its metadata is not JSON: %s", cause->message);

@@ -11,8 +11,8 @@
 /* Room for metadata of `size_bytes` and a zero behind it; NULL past the limit. */
 gchar *gst_cufft_sigmf_text_new (guint64 size_bytes, GError **error);
 
-/* The top-level object, which has a `global` object. */
-JsonObject *gst_cufft_sigmf_parse (const gchar *text, GError **error);
+/* The top-level object, which has a `global` object. `text` is overwritten. */
+JsonObject *gst_cufft_sigmf_parse (gchar *text, GError **error);
 
 /* The data file that goes with the metadata at `meta_path`; free it. */
 gchar *gst_cufft_sigmf_data_path (const gchar *meta_path, JsonObject *root, GError **error);

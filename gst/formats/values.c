@@ -36,16 +36,11 @@ convert (GstCufftValues *values, const GstCufftInfo *info, const guint8 *stored,
   for (gsize i = 0; i < n_frames * frame_parts; i++)
     values->data[i] = (gst_cufft_samples_get (info->format, stored, i) - info->zero) * info->scale;
 
-  if (info->has_time)
-    values->shape[values->rank++] = n_frames;
-  for (guint a = 0; a < info->rank; a++)
-    values->shape[values->rank++] = info->axes[a].size;
-  values->is_complex = info->format.is_complex;
   return TRUE;
 }
 
 static gboolean
-load_array (GstCufftValues *values, const GstCufftReader *reader, GError **error)
+load_array (GstCufftValues *values, const GstCufftReader *reader, gsize most, GError **error)
 {
   const GstCufftInfo *info = reader->info;
 
@@ -57,6 +52,13 @@ load_array (GstCufftValues *values, const GstCufftReader *reader, GError **error
     return gst_cufft_refuse (error, "it is a recording in %u parts; give a single one", reader->runs->len);
   const GstCufftRun *run = gst_cufft_reader_find_run (reader, 0);
   gsize n_frames = run->n_frames;
+  if (info->has_time)
+    values->shape[values->rank++] = n_frames;
+  for (guint a = 0; a < info->rank; a++)
+    values->shape[values->rank++] = info->axes[a].size;
+  values->is_complex = info->format.is_complex;
+  if (n_frames > most / gst_cufft_info_frame_samples (info))
+    return TRUE;
 
   g_autofree guint8 *stored = g_try_malloc_n (n_frames, reader->frame_bytes);
   if (!stored)
@@ -69,7 +71,7 @@ load_array (GstCufftValues *values, const GstCufftReader *reader, GError **error
 }
 
 gboolean
-gst_cufft_values_load (GstCufftValues *values, const gchar *path, GError **error)
+gst_cufft_values_load (GstCufftValues *values, const gchar *path, gsize most, GError **error)
 {
   g_autoptr (GstCufftInfo) info = NULL;
   g_autoptr (GBytes) given = gst_cufft_arrays_find (path, &info);
@@ -80,7 +82,7 @@ gst_cufft_values_load (GstCufftValues *values, const gchar *path, GError **error
   g_autoptr (GstCufftReader) reader = gst_cufft_reader_open (path, &(GstCufftReadOptions){ 0 }, error);
   if (!reader)
     return FALSE;
-  if (reader->info ? load_array (values, reader, error) : load_text (values, reader, error))
+  if (reader->info ? load_array (values, reader, most, error) : load_text (values, reader, error))
     return TRUE;
   g_prefix_error (error, "%s: ", path);
   return FALSE;

@@ -191,7 +191,10 @@ read_structure (const GstStructure *structure, GstCufftInfo *info, GError **erro
 {
   g_autofree gchar *format = gst_cufft_caps_field_text (structure, "format");
   g_autofree gchar *shape = gst_cufft_caps_field_text (structure, "shape");
-  g_autofree gchar *names = gst_cufft_caps_field_text (structure, "axes");
+  gboolean is_t;
+  /* GStreamer reads axes=t and axes=f as truth values. */
+  g_autofree gchar *names =
+      gst_structure_get_boolean (structure, "axes", &is_t) ? g_strdup (is_t ? "t" : "f") : gst_cufft_caps_field_text (structure, "axes");
   gsize sizes[GST_CUFFT_MAX_RANK];
   guint rank;
 
@@ -205,7 +208,7 @@ read_structure (const GstStructure *structure, GstCufftInfo *info, GError **erro
   if (!read_fields (structure, info_fields, info, error) ||
       (names && !gst_cufft_info_set_names (info, names, error)))
     return FALSE;
-  if (info->rate < 0)
+  if (info->rate < 0 || fpclassify (info->rate) == FP_SUBNORMAL)
     return gst_cufft_refuse (error, "rate=%g: give frames a second, above 0", info->rate);
   derive_defaults (info);
 

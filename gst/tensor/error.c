@@ -1,6 +1,21 @@
 #include "tensor/error.h"
 
+#include <locale.h>
+
 GST_DEBUG_CATEGORY (gst_cufft_debug);
+
+/* A message quotes numbers as they must be typed, whatever the locale. */
+G_GNUC_PRINTF (3, 0)
+static GError *
+error_new (GQuark domain, gint code, const gchar *format, va_list args)
+{
+  locale_t plain = newlocale (LC_ALL_MASK, "C", NULL), before = uselocale (plain);
+  GError *error = g_error_new_valist (domain, code, format, args);
+
+  uselocale (before);
+  freelocale (plain);
+  return error;
+}
 
 void
 gst_cufft_debug_init (void)
@@ -14,7 +29,7 @@ gst_cufft_refuse (GError **error, const gchar *format, ...)
   va_list args;
 
   va_start (args, format);
-  g_propagate_error (error, g_error_new_valist (GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, format, args));
+  g_propagate_error (error, error_new (GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, format, args));
   va_end (args);
   return FALSE;
 }
@@ -25,7 +40,7 @@ gst_cufft_fail (GError **error, const gchar *format, ...)
   va_list args;
 
   va_start (args, format);
-  g_propagate_error (error, g_error_new_valist (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, format, args));
+  g_propagate_error (error, error_new (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, format, args));
   va_end (args);
   return FALSE;
 }
@@ -37,7 +52,7 @@ gst_cufft_run_out (GError **error, const gchar *format, ...)
 
   va_start (args, format);
   g_propagate_error (error,
-                     g_error_new_valist (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, format, args));
+                     error_new (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, format, args));
   va_end (args);
   return FALSE;
 }
@@ -46,6 +61,15 @@ gboolean
 gst_cufft_ran_out (const GError *error)
 {
   return g_error_matches (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT);
+}
+
+gboolean
+gst_cufft_check_room (const gchar *purpose, gsize size_bytes, GError **error)
+{
+  g_autofree gpointer untouched = g_try_malloc (size_bytes);
+
+  return untouched || !size_bytes ||
+         gst_cufft_fail (error, "there is no memory for %zu bytes of %s", size_bytes, purpose);
 }
 
 GstElement *
@@ -90,7 +114,7 @@ gst_cufft_warning_post (gpointer element, const gchar *format, ...)
   va_list args;
 
   va_start (args, format);
-  g_autoptr (GError) warning = g_error_new_valist (GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, format, args);
+  g_autoptr (GError) warning = error_new (GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, format, args);
   va_end (args);
   g_autoptr (GError) valid = valid_copy (warning);
   gst_element_post_message (element, gst_message_new_warning (element, valid, NULL));

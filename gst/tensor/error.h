@@ -20,6 +20,9 @@ gboolean gst_cufft_run_out (GError **error, const gchar *format, ...) G_GNUC_PRI
 /* Whether `error`, which may be NULL, is of that kind. */
 gboolean gst_cufft_ran_out (const GError *error);
 
+/* Fails unless the host would grant this much, for a step whose allocations cannot fail but by aborting. */
+gboolean gst_cufft_check_room (const gchar *purpose, gsize size_bytes, GError **error);
+
 /* The outermost bin that holds `element`, or else the element itself. Unref it. */
 GstElement *gst_cufft_pipeline_of (gpointer element);
 

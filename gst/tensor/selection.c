@@ -13,6 +13,16 @@ typedef struct {
 /* Resolves what follows `name=`. On success `pick` has a new map. */
 typedef gboolean (*PickFunc) (const Target *target, const gchar *text, GstCufftPick *pick, GError **error);
 
+/* A part of an unshifted spectrum has its coordinates listed, and the list is copied on its way into the
+ * caps. */
+static gboolean
+check_listing (const Target *target, gsize size, GError **error)
+{
+  return gst_cufft_axis_is_even (target->axis) || target->axis->coords || target->is_time ||
+         gst_cufft_check_room ("coordinates; with cufft shift=true they need no list",
+                               3 * size * sizeof (gdouble), error);
+}
+
 /* ---- By index ---- */
 
 static gboolean
@@ -75,7 +85,7 @@ pick_slice (const Target *target, GStrv words, GstCufftPick *pick, GError **erro
   if (span <= 0)
     return refuse_indices (target, "the selection is empty", error);
   pick->map = gst_cufft_map_range (target->extent, ends[0], step, (span - 1) / ABS (step) + 1);
-  return TRUE;
+  return gst_cufft_map_is_all (&pick->map) || check_listing (target, pick->map.size, error);
 }
 
 static GStrv
@@ -243,6 +253,8 @@ pick_range (const Target *target, const GstCufftMap *order, GStrv words, GstCuff
   if (begin >= end)
     return refuse_coords (target, order, "the selection is empty", error);
 
+  if (!check_listing (target, end - begin, error))
+    return FALSE;
   /* Frames keep their order even where the coordinates of time fall. */
   gboolean turns =
       target->is_time && gst_cufft_map_index (order, begin) > gst_cufft_map_index (order, end - 1);

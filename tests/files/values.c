@@ -63,7 +63,7 @@ load (const gchar *path)
   g_autoptr (GError) error = NULL;
   GstCufftValues values;
 
-  if (!gst_cufft_values_load (&values, path, &error)) {
+  if (!gst_cufft_values_load (&values, path, G_MAXSIZE, &error)) {
     fail_unless (g_str_has_prefix (error->message, path), "%s", error->message);
     return g_strconcat ("!", error->message, NULL);
   }
