@@ -42,14 +42,13 @@ GST_END_TEST
 /* Each has two tensors a second. */
 static const struct {
   const gchar *name;
-  gint framerate;
-  GstClockTime duration;
+  gint framerate, duration_ms;
   guint n_tensors;
 } timings[] = {
-  { "time/pictures", 2, GST_SECOND / 2, 4 },
-  { "time/audio", 8, GST_SECOND / 2, 4 },
-  { "time/overlapping-audio", 4, GST_SECOND, 4 },
-  { "time/one-tensor-of-audio", 8, GST_SECOND / 2, 1 },
+  { "time/pictures", 2, 500, 4 },
+  { "time/audio", 8, 500, 4 },
+  { "time/overlapping-audio", 4, 1000, 4 },
+  { "time/one-tensor-of-audio", 8, 500, 1 },
 };
 
 GST_START_TEST (the_rate_counts_tensors)
@@ -62,7 +61,7 @@ GST_START_TEST (the_rate_counts_tensors)
 
   for (guint i = 0; i < n_tensors; i++) {
     GstBuffer *tensor = gst_buffer_new_memdup ((const gint16[]){ 1, 2, 3, i ? 0 : -4 }, 8);
-    GST_BUFFER_DURATION (tensor) = timings[__i__].duration;
+    GST_BUFFER_DURATION (tensor) = timings[__i__].duration_ms * GST_MSECOND;
     GST_BUFFER_PTS (tensor) = i * GST_SECOND / 2;
     /* As on all the tensors that are cut from the first buffer of audio. It must not end the average. */
     if (timings[__i__].framerate > 2)
