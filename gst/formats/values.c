@@ -25,6 +25,16 @@ load_text (GstCufftValues *values, const GstCufftReader *reader, GError **error)
 }
 
 /* `n_frames` of `info`; a first axis counts them if it has time. */
+static void
+set_shape (GstCufftValues *values, const GstCufftInfo *info, gsize n_frames)
+{
+  if (info->has_time)
+    values->shape[values->rank++] = n_frames;
+  for (guint a = 0; a < info->rank; a++)
+    values->shape[values->rank++] = info->axes[a].size;
+  values->is_complex = info->format.is_complex;
+}
+
 static gboolean
 convert (GstCufftValues *values, const GstCufftInfo *info, const guint8 *stored, gsize n_frames,
          GError **error)
@@ -35,7 +45,6 @@ convert (GstCufftValues *values, const GstCufftInfo *info, const guint8 *stored,
     return gst_cufft_fail (error, "there is no memory to read it");
   for (gsize i = 0; i < n_frames * frame_parts; i++)
     values->data[i] = (gst_cufft_samples_get (info->format, stored, i) - info->zero) * info->scale;
-
   return TRUE;
 }
 
@@ -52,11 +61,7 @@ load_array (GstCufftValues *values, const GstCufftReader *reader, gsize most, GE
     return gst_cufft_refuse (error, "it is a recording in %u parts; give a single one", reader->runs->len);
   const GstCufftRun *run = gst_cufft_reader_find_run (reader, 0);
   gsize n_frames = run->n_frames;
-  if (info->has_time)
-    values->shape[values->rank++] = n_frames;
-  for (guint a = 0; a < info->rank; a++)
-    values->shape[values->rank++] = info->axes[a].size;
-  values->is_complex = info->format.is_complex;
+  set_shape (values, info, n_frames);
   if (n_frames > most / gst_cufft_info_frame_samples (info))
     return TRUE;
 
@@ -77,8 +82,10 @@ gst_cufft_values_load (GstCufftValues *values, const gchar *path, gsize most, GE
   g_autoptr (GBytes) given = gst_cufft_arrays_find (path, &info);
 
   *values = (GstCufftValues){ 0 };
-  if (given)
+  if (given) {
+    set_shape (values, info, 1);
     return convert (values, info, g_bytes_get_data (given, NULL), 1, error);
+  }
   g_autoptr (GstCufftReader) reader = gst_cufft_reader_open (path, &(GstCufftReadOptions){ 0 }, error);
   if (!reader)
     return FALSE;
