@@ -38,9 +38,12 @@ share_of_frames (const GstCufftEntry *entry, GstCufftSpan share)
 static GstCufftSpan
 share_of_output (const GstCufftStage *stage, GstCufftSpan share)
 {
+  /* The last share stays open, since a later element may add padded frames behind the last one kept. */
   if (is_selecting (stage))
     return (GstCufftSpan){ gst_cufft_outlet_count_frames (stage, share.first, TRUE),
-                           gst_cufft_outlet_count_frames (stage, share.end, TRUE) };
+                           share.end < GST_CUFFT_OPEN_END
+                               ? gst_cufft_outlet_count_frames (stage, share.end, TRUE)
+                               : share.end };
   return scale_span (share, MAX (stage->n_outputs, 1), stage->average ? (guint64) stage->group_frames : 1);
 }
 

@@ -142,6 +142,7 @@ class Jobs(ShardCase):
     def test_selections_along_time(self):
         self.split(f"{SPECTRA} ! cufftselect isel=time=100:-50:7 ! cufftpower scale=magnitude average=4")
         self.split(f"{SPECTRA} ! cufftselect isel=time=200", kind="npy")
+        self.split("cufftselect isel=time=7:20000 ! cufftchunk size=256 hop=32 edge=pad")
         Path("in.bin").symlink_to("in.cf32")
         self.split("cufftchunk format=cf32 ! cufftselect isel=time=66::2 ! cufftchunk size=128", "in.bin")
 
