@@ -108,6 +108,33 @@ butterfly_8 (Butterfly b)
   }
 }
 
+/* Outputs k to k + n - 1 of an odd butterfly, and those that mirror them; n is 1 or 2. */
+GST_CUFFT_INLINE void
+give_odd (Butterfly b, gsize r, const Complex *units, const Lanes *pairs, Lanes first, gsize k, gsize n)
+{
+  Lanes cosines[2] = { first, first }, sines[2] = { 0 };
+  gsize turns[2] = { 0 };
+
+  _Pragma ("GCC unroll 6") for (gsize j = 1; j <= r / 2; j++)
+  {
+    Lanes sum = pairs[2 * j - 2], difference = pairs[2 * j - 1];
+
+    UNROLLED for (gsize i = 0; i < n; i++)
+    {
+      turns[i] += turns[i] + k + i < r ? k + i : k + i - r;
+      cosines[i].re += sum.re * units[turns[i]].re;
+      cosines[i].im += sum.im * units[turns[i]].re;
+      sines[i].re += difference.re * units[turns[i]].im;
+      sines[i].im += difference.im * units[turns[i]].im;
+    }
+  }
+  UNROLLED for (gsize i = 0; i < n; i++)
+  {
+    b.give (b.place, k + i, lanes_subtract (cosines[i], lanes_turn (sines[i])));
+    b.give (b.place, r - k - i, lanes_add (cosines[i], lanes_turn (sines[i])));
+  }
+}
+
 /* Outputs k and r - k share the cosine terms of the sums x[j] + x[r - j], and the sine terms of the
  * differences. `units` are the r-th roots, and `pairs` has room for r - 1. */
 GST_CUFFT_INLINE void
@@ -124,22 +151,10 @@ butterfly_odd (Butterfly b, gsize r, const Complex *units, Lanes *pairs)
     total = lanes_add (total, pairs[2 * j - 2]);
   }
   b.give (b.place, 0, total);
-  _Pragma ("GCC unroll 6") for (gsize k = 1; k <= r / 2; k++)
-  {
-    Lanes cosines = first, sines = { 0 };
-    gsize turns = 0;
-
-    _Pragma ("GCC unroll 6") for (gsize j = 1; j <= r / 2; j++)
-    {
-      turns += turns + k < r ? k : k - r;
-      cosines.re += pairs[2 * j - 2].re * units[turns].re;
-      cosines.im += pairs[2 * j - 2].im * units[turns].re;
-      sines.re += pairs[2 * j - 1].re * units[turns].im;
-      sines.im += pairs[2 * j - 1].im * units[turns].im;
-    }
-    b.give (b.place, k, lanes_subtract (cosines, lanes_turn (sines)));
-    b.give (b.place, r - k, lanes_add (cosines, lanes_turn (sines)));
-  }
+  /* Two at a time share their loads, and give the adders enough to do. */
+  _Pragma ("GCC unroll 3") for (gsize k = 1; k < r / 2; k += 2) give_odd (b, r, units, pairs, first, k, 2);
+  if (r / 2 % 2)
+    give_odd (b, r, units, pairs, first, r / 2, 1);
 }
 
 STAMPED void

@@ -15,8 +15,9 @@
 /* FFTW does up to this length in one sweep, which needs no second array and is as fast at any stride. A
  * longer transform is three times as fast if its output is dense. */
 #define MAX_SWEEP_LENGTH 128
-/* FFTW is the faster for powers of two that are very short or strided, except short real ones, those that
- * outgrow the cache, and those for which it would transpose a tile of several axes. */
+/* FFTW is the faster for powers of two that are very short or strided. The exceptions are short real ones,
+ * those that outgrow the cache, those that we can transform where they lie, and those for which it would
+ * transpose a tile of several axes. */
 #define MIN_OWN_DENSE_LENGTH 16
 #define MIN_REAL_FFTW_LENGTH 2048
 #define MAX_FFTW_BYTES 32768
@@ -93,7 +94,10 @@ choose_fft (const GstCufftKernel *kernel, const GstCufftStep *step)
   gboolean is_dense = step->dim == pass->rank - 1,
            is_alone = gst_cufft_pass_transformed (pass) == 1u << step->dim;
   gboolean is_batched = own->is_batched (length, step->real, is_dense);
-  gboolean suits_fftw = is_dense ? length < MIN_OWN_DENSE_LENGTH : is_alone || length <= MAX_SWEEP_LENGTH;
+  gboolean is_bare = pass->n_steps == 1 && pass->dims[step->dim].load.size == length;
+  gboolean suits_fftw = is_dense   ? length < MIN_OWN_DENSE_LENGTH
+                        : is_alone ? !is_bare
+                                   : length <= MAX_SWEEP_LENGTH;
   gboolean by_fftw =
       (length & (length - 1)) == 0 && line_bytes <= MAX_FFTW_BYTES && !is_short_real && suits_fftw;
 

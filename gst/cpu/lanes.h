@@ -242,6 +242,13 @@ move_apart (Real *const *starts, gsize at, Lanes *x, gboolean stores)
   }
 }
 
+/* The address may lie outside the array. */
+GST_CUFFT_INLINE void
+prefetch (const Real *first, gsize at)
+{
+  __builtin_prefetch ((gconstpointer) ((guintptr) first + at * sizeof (Real)), 0, 2);
+}
+
 /* Moves the first `n` samples of the lines to `vectors`, a vector for each real; or back, if it `stores`. */
 GST_CUFFT_INLINE void
 lines_move (const Lines *lines, Vector *vectors, gsize n, gboolean stores)
@@ -258,6 +265,9 @@ lines_move (const Lines *lines, Vector *vectors, gsize n, gboolean stores)
     for (gsize i = 0; i < n; i++) {
       Real *row = starts[0] + i * stride;
 
+      /* The processor foresees neither a row further down nor the next batch's part of this one. */
+      prefetch (row, 12 * stride + 2 * N_LANES - 1);
+      prefetch (row, 4 * N_LANES - 1);
       if (parts == 1)
         *(stores ? (Vector *) row : vectors + i) = *(stores ? vectors + i : (Vector *) row);
       else if (stores)

@@ -110,6 +110,7 @@ def count_buffers(runner: Runner, trial: Trial) -> int:
         trial.peer if isinstance(trial.peer, float) else (1e8 if runner.on_cpu else 5e10) / case.step_samples
     )
     least, seconds = (12, runner.seconds) if runner.on_cpu else (36, runner.seconds / 8)
+    least = min(least, max(round(10 * peer / case.n_steps), 6))  # for the longest lines
     return max(least, min(round(seconds * peer / case.n_steps), 1000))
 
 
