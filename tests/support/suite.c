@@ -80,6 +80,13 @@ remove_entry (const gchar *path, G_GNUC_UNUSED const struct stat *status, G_GNUC
  * before this program's own constructors run is not counted. */
 __attribute__ ((used, section (".preinit_array"))) static void (*before_libraries) (void) = __lsan_disable;
 __attribute__ ((used, section (".init_array"))) static void (*after_libraries) (void) = __lsan_enable;
+
+/* Fontconfig keeps its patterns by offsets, which the search for pointers cannot follow. */
+const char *
+__lsan_default_suppressions (void)
+{
+  return "leak:libfontconfig.so";
+}
 #endif
 
 static void
