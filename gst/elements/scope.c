@@ -296,6 +296,10 @@ feed (GstCufftElement *element, GstCufftRow *row, const GstCufftChunk *chunk, Gs
 
   if (is_stale && !gst_cufft_setup_describe (element, &error))
     return gst_cufft_error_post (element, error);
+  /* The stage gives frames all along, so the outlet cannot know that no picture comes before the end. */
+  if (now->screen.is_whole)
+    gst_cufft_outlet_push_gap (element->outlet,
+                               mark.origin + gst_cufft_mark_elapsed (element->stage->in, mark.first));
   return gst_cufft_outlet_push (element->outlet, row, chunk, mark);
 }
 

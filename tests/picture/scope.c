@@ -317,6 +317,19 @@ GST_START_TEST (a_whole_stream_that_changes_takes_two_pictures)
 }
 GST_END_TEST
 
+GST_START_TEST (a_whole_picture_does_not_stall_a_tee)
+{
+  g_autoptr (Run) run =
+      run_new ("cuffttestsrc num-frames=6400 frames=64 ! cufftchunk size=64 frames=1 ! cufft ! tee name=both "
+               "! queue ! " LEVELS " whole=true ! " PIXELS_SIZE " ! " RUN_OUT
+               " both. ! queue max-size-buffers=2 ! fakesink",
+               8, 200);
+
+  run_expect_success (run);
+  fail_unless_equals_int (run->out->buffers->len, 1);
+}
+GST_END_TEST
+
 static GstHarness *
 harness_new (void)
 {
@@ -445,6 +458,7 @@ main (int argc, char **argv)
   suite_add (a_spectrum_holds_its_peaks, SUITE_EACH_DEVICE);
   suite_add (a_gap_stays_open, SUITE_EACH_DEVICE);
   suite_add (a_whole_stream_that_changes_takes_two_pictures, SUITE_EACH_DEVICE);
+  suite_add (a_whole_picture_does_not_stall_a_tee, SUITE_EACH_DEVICE);
   suite_add (settings_keep_the_rows_and_a_flush_does_not, SUITE_EACH_DEVICE);
   suite_add (late_pictures_catch_up_with_a_display, SUITE_ONCE);
   suite_add (other_formats_have_the_same_colors, SUITE_ONCE);
