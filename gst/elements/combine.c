@@ -322,20 +322,52 @@ src_query (GstAggregator *aggregator, GstQuery *query)
          GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->src_query (aggregator, query);
 }
 
-/* The base class can only seek in time. The flushes of any other seek reach it all the same. */
+static gboolean
+can_seek (GstCufftCombiner *self, GstFormat format)
+{
+  gboolean is_seekable = TRUE;
+
+  for (guint s = 0; s < N_SIDES && is_seekable; s++) {
+    g_autoptr (GstQuery) query = gst_query_new_seeking (format);
+    if (!gst_pad_peer_query (GST_PAD (self->sides[s].pad), query))
+      return FALSE;
+    gst_query_parse_seeking (query, NULL, &is_seekable, NULL, NULL);
+  }
+  return is_seekable;
+}
+
+/* The base class can only seek in time, and never runs again after a seek that upstream has turned down. */
 static gboolean
 src_event (GstAggregator *aggregator, GstEvent *event)
 {
-  Side *sides = GST_CUFFT_COMBINER (aggregator)->sides;
-  GstFormat format = GST_FORMAT_TIME;
+  GstCufftCombiner *self = GST_CUFFT_COMBINER (aggregator);
+  GstAggregatorClass *base = gst_cufft_combine_parent_class;
+  GstSeekType start_type, stop_type;
+  gint64 start, stop;
+  GstSeekFlags flags;
+  GstFormat format;
+  gdouble rate;
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_SEEK)
-    gst_event_parse_seek (event, NULL, &format, NULL, NULL, NULL, NULL, NULL);
-  if (format == GST_FORMAT_TIME)
-    return GST_AGGREGATOR_CLASS (gst_cufft_combine_parent_class)->src_event (aggregator, event);
+  if (GST_EVENT_TYPE (event) != GST_EVENT_SEEK)
+    return base->src_event (aggregator, event);
   g_autoptr (GstEvent) seek = event;
-  return gst_pad_push_event (GST_PAD (sides[0].pad), gst_event_ref (seek)) &&
-         gst_pad_push_event (GST_PAD (sides[1].pad), gst_event_ref (seek));
+  gst_event_parse_seek (seek, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
+  gboolean is_rewind =
+      start_type == GST_SEEK_TYPE_SET && !start && (stop_type == GST_SEEK_TYPE_NONE || stop == -1);
+  if (rate < 0 || !(can_seek (self, GST_FORMAT_TIME) || (is_rewind && can_seek (self, GST_FORMAT_DEFAULT))))
+    return FALSE;
+  if (format != GST_FORMAT_TIME && !is_rewind) {
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (aggregator->srcpad);
+    g_autoptr (GstCufftInfo) info = caps ? gst_cufft_caps_parse (caps, NULL) : NULL;
+    if (format != GST_FORMAT_DEFAULT || !info || start_type == GST_SEEK_TYPE_END ||
+        stop_type == GST_SEEK_TYPE_END)
+      return FALSE;
+    start = start < 0 ? start : (gint64) gst_cufft_mark_elapsed (info, (guint64) start);
+    stop = stop < 0 ? stop : (gint64) gst_cufft_mark_elapsed (info, (guint64) stop);
+  }
+  GstEvent *in_time = gst_event_new_seek (rate, GST_FORMAT_TIME, flags, start_type, start, stop_type, stop);
+  gst_event_set_seqnum (in_time, gst_event_get_seqnum (seek));
+  return base->src_event (aggregator, in_time);
 }
 
 /* The caps follow from the inputs alone, and go out with the first pair. */

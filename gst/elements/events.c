@@ -57,7 +57,8 @@ take_segment (GstCufftElement *self, GstEvent *event)
   self->inlet.segment = *segment;
   gst_event_replace (&self->segment, event);
   gst_cufft_setup_publish_entry (self);
-  if (gst_cufft_setup_ensure (self))
+  /* An aggregator that has nothing to give sends a segment with no caps. */
+  if ((!self->caps && segment->format == GST_FORMAT_TIME) || gst_cufft_setup_ensure (self))
     gst_cufft_setup_push_segment (self);
 }
 
@@ -85,7 +86,7 @@ take_end (GstCufftElement *self)
   g_autoptr (GError) error = NULL;
   GstFlowReturn known = self->flow;
 
-  if (!self->inlet.entry.unit && (self->caps || self->spec->read_entry))
+  if (!self->inlet.entry.unit && (self->caps || (self->spec->read_entry && !self->has_input)))
     gst_cufft_setup_ensure (self);
   gst_cufft_stream_end_run (self, TRUE);
   gst_cufft_stream_drain (self);

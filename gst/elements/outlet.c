@@ -148,6 +148,7 @@ gst_cufft_outlet_new (GstPad *srcpad, const GstCufftTail *tail)
 {
   GstCufftOutlet *outlet = g_new0 (GstCufftOutlet, 1);
 
+  gst_pad_mark_reconfigure (srcpad);
   outlet->pad = srcpad;
   outlet->tail = tail;
   outlet->element = GST_PAD_PARENT (srcpad);
@@ -475,9 +476,12 @@ gst_cufft_outlet_set_stage (GstCufftOutlet *outlet, GstCufftStage *stage, GError
   outlet->splits = gst_cufft_nnstreamer_is (caps);
   if (gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw"))
     gst_video_info_from_caps (&outlet->video, caps);
-  if (!current || !gst_caps_is_equal (current, caps))
+  /* The question that follows waits for queues to empty. Without new caps to drain them, the branches of a
+   * tee could wait for each other at a cufftcombine. */
+  if (!current || !gst_caps_is_equal (current, caps)) {
     gst_pad_push_event (outlet->pad, gst_event_new_caps (caps));
-  gst_pad_mark_reconfigure (outlet->pad);
+    gst_pad_mark_reconfigure (outlet->pad);
+  }
   return TRUE;
 }
 

@@ -25,7 +25,7 @@ READERS = {
     "out.npy": np.load,
     "out.nc": read_nc,
     "out.csv": lambda path: np.loadtxt(path, delimiter=",", skiprows=1)[:, -1].reshape(-1, SIZE),
-    "out.jsonl": lambda path: np.array([json.loads(line)["data"] for line in Path(path).read_text().splitlines()]),
+    "out.jsonl": lambda path: [json.loads(line)["data"] for line in Path(path).read_text().splitlines()],
     "out.raw": lambda path: np.fromfile(path, "f4").reshape(-1, SIZE),
 }
 
