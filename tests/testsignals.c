@@ -94,6 +94,17 @@ GST_START_TEST (only_the_seed_changes_the_bytes)
 }
 GST_END_TEST
 
+GST_START_TEST (a_resident_signal_repeats_after_its_replay)
+{
+  g_autoptr (Run) once = made ("signal=noise format=u8 num-frames=100");
+  g_autoptr (Run) thrice = made ("signal=noise format=u8 num-frames=300 resident=true replay-frames=100");
+
+  fail_unless_equals_int (thrice->out->bytes->len, 300);
+  for (gsize at = 0; at < 300; at += 100)
+    fail_unless (memcmp (thrice->out->bytes->data + at, once->out->bytes->data, 100) == 0);
+}
+GST_END_TEST
+
 GST_START_TEST (buffers_are_stamped_and_the_length_is_known)
 {
   g_autoptr (Run) run = made ("rate=1000 num-frames=25 frames=10 is-live=true");
@@ -153,6 +164,7 @@ GST_START_TEST (a_bad_setting_is_one_error)
     { "frequency=1000", "alias|rate" },
     { "num-frames=-2", "num-frames=-2" },
     { "frames=-1", "frames=-1" },
+    { "replay-frames=-1", "replay-frames=-1" },
     { "noise=-1", "noise=-1" },
     { "sweep=0", "sweep=0" },
     { "resident=true device=tpu", "tpu" },
@@ -173,6 +185,7 @@ main (int argc, char **argv)
   suite_add (formats_hold_the_signal_at_their_full_scale, SUITE_ONCE);
   suite_add (noise_is_white_at_its_level, SUITE_ONCE);
   suite_add (only_the_seed_changes_the_bytes, SUITE_EACH_DEVICE);
+  suite_add (a_resident_signal_repeats_after_its_replay, SUITE_EACH_DEVICE);
   suite_add (buffers_are_stamped_and_the_length_is_known, SUITE_ONCE);
   suite_add (the_sink_times_all_but_the_first_buffer, SUITE_ONCE);
   suite_add (a_bad_setting_is_one_error, SUITE_ONCE);
