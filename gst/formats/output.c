@@ -1,5 +1,6 @@
 #include "formats/output.h"
 
+#include "formats/mapped.h"
 #include "formats/names.h"
 
 #include <errno.h>
@@ -64,7 +65,6 @@ gst_cufft_output_free (GstCufftOutput *output)
 {
   struct stat status;
 
-  gst_cufft_mapped_end (&output->mapped, output->fd, output->size_bytes);
   if (output->work_path && (output->is_direct || (fstat (output->fd, &status) == 0 && !status.st_size)))
     unlink (output->work_path);
   if (output->fd >= 0)
@@ -125,15 +125,13 @@ gst_cufft_output_append (GstCufftOutput *output, gconstpointer data, gsize size_
   if (!output->work_path)
     return write_all (output->fd, -1, data, size_bytes) || fail_with_errno (output->path, error);
 
-  gsize done = output->states_length ? gst_cufft_mapped_append (&output->mapped, output->fd,
-                                                                output->size_bytes, data, size_bytes)
-                                     : 0;
+  gsize done =
+      output->states_length ? gst_cufft_mapped_append (output->fd, output->size_bytes, data, size_bytes) : 0;
   if (gst_cufft_output_rewrite (output, output->size_bytes + done, (const guint8 *) data + done,
                                 size_bytes - done, error)) {
     output->size_bytes += size_bytes;
     return TRUE;
   }
-  gst_cufft_mapped_end (&output->mapped, output->fd, output->size_bytes);
   if (ftruncate (output->fd, (off_t) output->size_bytes) != 0)
     GST_WARNING ("cannot cut %s back to its whole frames: %s", output->work_path, g_strerror (errno));
   return FALSE;
@@ -184,7 +182,6 @@ gst_cufft_output_close (GstCufftOutput *output, GError **error)
 {
   struct stat own, named;
 
-  gst_cufft_mapped_end (&output->mapped, output->fd, output->size_bytes);
   if (output->is_direct || output->fd < 0)
     return TRUE;
   if (fstat (output->fd, &own) != 0 || stat (output->work_path, &named) != 0 || own.st_ino != named.st_ino)

@@ -3,7 +3,6 @@
  * file. */
 #pragma once
 
-#include "formats/mapped.h"
 #include "tensor/error.h"
 
 typedef struct {
@@ -15,7 +14,6 @@ typedef struct {
    * moment, which lets several threads write. */
   gboolean states_length;
   guint64 size_bytes; /* appended so far */
-  GstCufftMapped mapped;
 } GstCufftOutput;
 
 /* Checks that `location` can be written, and touches nothing. */

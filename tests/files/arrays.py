@@ -159,7 +159,7 @@ class Npy(FileCase):
         source = f"in.npy threads=16 blocksize={5 << 20}"
         self.convert(source, path)
         self.same(np.load(path), array)
-        self.assertLess(path.stat().st_blocks * 512, array.nbytes + (3 << 20))
+        self.assertLess(path.stat().st_blocks * 512, array.nbytes + (1 << 20))
 
         self.refuse(source, "File too large", target=path, file_limit=12 << 20)
         partial = np.load(f"{path}.partial")
