@@ -10,7 +10,7 @@
 #define N_LANES 4
 /* Long enough on the link to hide the hand-offs between threads; more only takes longer to pin. */
 #define HOST_CHUNK_BYTES ((gsize) 8 << 20)
-/* A copy of this size is all latency. */
+/* A download of this size is all latency. Reading the input where it lies is slower than uploading it. */
 #define DIRECT_BYTES ((gsize) 64 << 10)
 /* Work areas up to this much stay allocated from one chunk to the next. */
 #define KEPT_WORK_BYTES ((cuuint64_t) 1 << 30)

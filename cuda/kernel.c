@@ -6,7 +6,8 @@
 
 /* Kernels that no pipeline uses stay loaded up to this count. */
 #define MAX_IDLE_KERNELS 32
-#define MAX_BLOCKS (1 << 30)
+/* More blocks than this would have more data than a GPU holds. */
+#define MAX_BLOCKS G_MAXINT32
 #define SET_UP_THREADS 256
 #define MERGE_WIDTH 32
 #define DECAY_WIDTH 8

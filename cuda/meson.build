@@ -33,7 +33,7 @@ embedded_sources = custom_target('embedded-kernels',
 
 # All that makes a kernel, and needs no GPU.
 generator_dep = declare_dependency(
-  sources: [files('compile.c', 'route.c', 'shape.c', 'source.c', 'trip.c'), embedded_sources],
+  sources: [files('compile.c', 'route.c', 'shape.c', 'source.c', 'stages.c', 'tile.c', 'trip.c'), embedded_sources],
   include_directories: '.',
   dependencies: nvrtc_dep)
 backends += {'cuda': {'sources': files('gpu.c', 'kernel.c', 'library.c'), 'dependencies': [generator_dep, cufft_dep]}}

@@ -1,14 +1,27 @@
 #include "route.h"
+#include "plan/plan.h"
 
 #include <math.h>
 
 /* The first factor of a split lies within this ratio of an even share. */
 #define MAX_IMBALANCE 4
+/* Of a trip that reads or writes complex floats, and has next to nothing on its other side. */
+#define LEAST_TRIP_TIME 0.5
 /* No block holds a longer line with its neighbours. */
 #define MAX_FACTOR 16384
 
 static void search (GstCufftRoute *best, const GstCufftTrip *trip, guint n_trips, gsize offset,
                     const GstCufftChip *chip);
+
+static gdouble
+count_positions (const GstCufftTrip *trip)
+{
+  gdouble count = 1;
+
+  for (guint d = 1; d < trip->pass.rank; d++)
+    count *= trip->pass.dims[d].summed ? 1 : (gdouble) trip->pass.dims[d].length;
+  return count;
+}
 
 static void
 append (GstCufftRoute *route, const GstCufftRoute *more)
@@ -35,7 +48,8 @@ try_split (GstCufftRoute *best, const GstCufftTrip *trip, gsize factor, guint n_
 
   routes[0].cost = routes[1].cost = (GstCufftCost){ INFINITY };
   search (&routes[whole], &parts[whole], 1, 0, chip);
-  if (routes[whole].cost.time + (n_trips - 1) < best->cost.time)
+  if (routes[whole].cost.time + (n_trips - 1) * LEAST_TRIP_TIME * count_positions (&parts[!whole]) <
+      best->cost.time)
     search (&routes[!whole], &parts[!whole], n_trips - 1, offset + size_bytes, chip);
   if (routes[0].cost.time + routes[1].cost.time < best->cost.time) {
     best->cost = (GstCufftCost){ .work_bytes = size_bytes };
@@ -44,7 +58,8 @@ try_split (GstCufftRoute *best, const GstCufftTrip *trip, gsize factor, guint n_
   }
 }
 
-/* Replaces `best` with any faster route of `n_trips`, whose work area starts at `offset`. */
+/* Replaces `best` with any faster route of `n_trips`, whose work area starts at `offset`. Times
+ * are for a frame here, not for a position. */
 static void
 search (GstCufftRoute *best, const GstCufftTrip *trip, guint n_trips, gsize offset, const GstCufftChip *chip)
 {
@@ -53,7 +68,7 @@ search (GstCufftRoute *best, const GstCufftTrip *trip, guint n_trips, gsize offs
   if (n_trips == 1) {
     if (gst_cufft_shape_choose (&best->shapes[0], trip, chip)) {
       best->trips[0] = *trip;
-      best->cost = (GstCufftCost){ best->shapes[0].time, 1 };
+      best->cost = (GstCufftCost){ best->shapes[0].time * count_positions (trip), 1 };
     }
     return;
   }
@@ -77,26 +92,50 @@ gst_cufft_route_new (const GstCufftPass *pass, const GstCufftChip *chip)
   GstCufftRoute *route = g_new (GstCufftRoute, 1);
 
   route->cost = (GstCufftCost){ INFINITY };
-  if (g_getenv ("F1"))
-    try_split (route, &whole, atoi (g_getenv ("F1")), g_getenv ("NT") ? atoi (g_getenv ("NT")) : 2, 0, chip);
-  else if (g_getenv ("NT"))
-    search (route, &whole, atoi (g_getenv ("NT")), 0, chip);
-  else // KNOB
-    for (guint n_trips = 1; n_trips <= GST_CUFFT_MAX_TRIPS && n_trips < route->cost.time; n_trips++)
-      search (route, &whole, n_trips, 0, chip);
+  /* Each further trip writes and reads the values once more, or of real ones half as many. */
+  const GstCufftStep *step = gst_cufft_trip_transform (&whole);
+  const gdouble n_positions = count_positions (&whole), least = n_positions * (step && step->real ? 0.5 : 1);
+  for (guint n_trips = 1; n_trips <= GST_CUFFT_MAX_TRIPS && (n_trips - 1) * least < route->cost.time;
+       n_trips++)
+    search (route, &whole, n_trips, 0, chip);
+  route->cost.time /= n_positions;
   for (guint t = 1; t < route->cost.n_trips; t++)
     route->trips[t - 1].pass.output.strides[0] = route->trips[t].pass.inputs[0].array.strides[0] =
         (gssize) route->cost.work_bytes;
   return route;
 }
 
+/* cuFFT's time for complex lines, as measured on an H100. */
+static gdouble
+estimate_lines (gsize length, gsize point_bytes)
+{
+  const gsize prime = gst_cufft_largest_factor (length), size_bytes = length * point_bytes;
+
+  if (prime > 127)
+    return size_bytes <= 32 << 10 ? 3.4 : 12;
+  if (prime <= 2)
+    return size_bytes <= 128 << 10 ? 1.05 : size_bytes <= 256 << 10 ? 1.5 : length <= 1 << 21 ? 2.2 : 2.5;
+  return (size_bytes <= 200 << 10 ? 1.15 : 3.2) + (prime > 7 && length > 32 ? (gdouble) prime / 30 : 0);
+}
+
 static gdouble
 estimate_library (const GstCufftPass *pass)
 {
-  if (g_getenv ("LIB"))
-    return atof (g_getenv ("LIB")); // KNOB
-  gsize length = pass->dims[pass->rank - 1].length;
-  return length <= 16384 ? 1.5 : length <= 1 << 20 ? 3 : 4;
+  const gsize point_bytes = pass->is_double ? 16 : 8;
+  gdouble time = 0, share = 1;
+
+  for (guint s = 0; s < pass->n_steps; s++)
+    share *= pass->steps[s].real ? 0.5 : 1;
+  for (const GstCufftStep *step = pass->steps; step < pass->steps + pass->n_steps; step++) {
+    gsize length = pass->dims[step->dim].length;
+    if (!step->real)
+      time += share * estimate_lines (length, point_bytes);
+    else if (length % 2)
+      time += estimate_lines (length, point_bytes);
+    else /* A complex transform of half the length, and but for short ones a trip to join the halves. */
+      time += estimate_lines (length / 2, point_bytes) / 2 + (length <= 1024 ? 0.1 : 0.45);
+  }
+  return time;
 }
 
 GstCufftCost

@@ -18,10 +18,11 @@ typedef struct {
   guint lines;          /* the tiles, totals or samples that a block works on at once */
   gboolean lines_first; /* neighbouring threads take neighbouring lines, not neighbouring positions in one */
   gboolean halves;      /* a real transform runs as a complex one of half the length */
-  gboolean holds_twiddles; /* in registers, from one tile to the next */
-  gboolean prefetches;     /* the next tile is loaded while this one is transformed */
-  guint buffers;           /* of shared memory */
-  guint frames;            /* that a fold takes at once, since they share their input */
+  gboolean holds_twiddles;             /* in registers, from one tile to the next */
+  gboolean prefetches;                 /* the next tile is loaded while this one is transformed */
+  guint buffers;                       /* of shared memory */
+  guint frames;                        /* that a fold takes at once, since they share their input */
+  guint64 radices[GST_CUFFT_MAX_DIMS]; /* see GstCufftStages */
   gsize shared_bytes;
   gdouble time; /* see GstCufftCost */
 } GstCufftShape;

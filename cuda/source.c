@@ -178,10 +178,13 @@ gst_cufft_source_new (const GstCufftTrip *trip, const GstCufftShape *shape)
   write_number (text, pass->gain);
   write_number (text, pass->decibels);
   g_string_append_printf (text, "%u", gst_cufft_trip_folded_dim (trip));
-  g_string_append_printf (text, "\n};\nconstexpr Shape SHAPE = { %u, %u, %u, %u, %d, %d, %d, %d, %u, %u };\n",
+  g_string_append_printf (text, "\n};\nconstexpr Shape SHAPE = { %u, %u, %u, %u, %d, %d, %d, %d, %u, %u, { ",
                           shape->threads, shape->min_blocks, shape->points, shape->lines,
                           shape->lines_first != 0, shape->halves != 0, shape->holds_twiddles != 0,
                           shape->prefetches != 0, shape->buffers, shape->frames);
+  for (guint d = 0; d < pass->rank; d++)
+    g_string_append_printf (text, "%#" G_GINT64_MODIFIER "o, ", shape->radices[d]);
+  g_string_append (text, "} };\n");
   if (pass->kind == GST_CUFFT_PASS_ALIGN)
     write_align (text, &pass->align);
   if (shape->kernel)

@@ -1,7 +1,8 @@
-/* The on-chip transform: Stockham's, by decimation in time, for any length made of the primes of POINTS.
+/* The on-chip transform: Stockham's, by decimation in time, for any length of small primes that POINTS
+ * divides.
  *
  * N / POINTS threads share a line. Thread t holds positions t + i * (N / POINTS), before and after. A *stage*
- * does transforms of a radix that divides POINTS in registers, and threads exchange values between stages. A
+ * does transforms of one radix in registers, and threads exchange values between stages; see stages.h. A
  * stage is a series of *levels*; each joins P transforms of length M into one of length M * P, for a prime P.
  */
 #pragma once
@@ -17,18 +18,9 @@ smallest_factor (int n)
   return p;
 }
 
-constexpr int
-common_divisor (int a, int b)
-{
-  return b ? common_divisor (b, a % b) : a;
-}
-
-/* Of the stage that goes on from transforms of length `done`. */
-constexpr int
-radix_after (int n, int done)
-{
-  return common_divisor (n / done, POINTS);
-}
+/* See GstCufftStages.radices. */
+constexpr int RADIX_LIMIT = 64;
+typedef unsigned long long Radices;
 
 /* exp (-2 pi i k / R) */
 template <int R>
@@ -52,13 +44,14 @@ struct Roots {
 /* The level that joins P transforms of length M has exp (-2 pi i q j / (M * P)) at M - 1 + (q - 1) * M + j,
  * so a length of N needs N - 1 twiddles, and neighbouring threads read neighbouring ones. */
 GST_CUFFT_INLINE Complex
-make_twiddle (int n, int index)
+make_twiddle (Radices radices, int index)
 {
   int m = 1, p = 1;
 
   for (int stage_end = 1; index >= m * p - 1;) {
     m *= p;
-    stage_end *= m == stage_end ? radix_after (n, m) : 1;
+    for (; m == stage_end; radices /= RADIX_LIMIT)
+      stage_end *= radices % RADIX_LIMIT;
     p = smallest_factor (stage_end / m);
   }
   return gst_cufft_twiddle (-(long long) ((index + 1) / m) * ((index + 1) % m), m * p);
@@ -198,45 +191,57 @@ run_levels (Complex (&x)[R], int j, const Complex *table, Source &twiddles)
   }
 }
 
-/* The forward transform of a line of N, from length DONE on. `line` moves values between its threads: it has
- * begin (), end (), and at (base, offset, splits), where `splits` says that adding the two carries nothing
- * into the multiples of POINTS. */
-template <int N, int DONE = 1, typename Line, typename Source>
+/* The forward transform of a line of N, from length DONE on. `line` moves values between its threads; see
+ * Line. Only the first exchange has a stride. Threads that are left over in a stage repeat its last
+ * transform. */
+template <int N, Radices RADICES, int DONE = 1, int STAGE = 0, typename Line, typename Source>
 GST_CUFFT_INLINE void
 run_stages (Complex (&v)[POINTS], unsigned t, Line line, const Complex *table, Source &twiddles)
 {
-  constexpr int R = radix_after (N, DONE), THREADS = N / POINTS, PER_THREAD = POINTS / R;
-  constexpr bool EXCHANGES = DONE * R < N && Source::HAS_DATA;
+  constexpr int R = RADICES % RADIX_LIMIT, THREADS = N / POINTS, COUNT = N / R;
+  constexpr int PER_THREAD = (COUNT - 1) / THREADS + 1;
+  constexpr bool IS_LAST = RADICES < RADIX_LIMIT;
+  Complex x[PER_THREAD][R] = {};
 
 #pragma unroll
   for (int m = 0; m < PER_THREAD; m++) {
-    Complex x[R];
+    const bool is_ragged = (m + 1) * THREADS > COUNT;
+    const unsigned own = is_ragged && t + m * THREADS >= COUNT ? COUNT - 1 - m * THREADS : t;
 #pragma unroll
-    for (int q = 0; q < R; q++)
-      x[q] = v[m + q * PER_THREAD];
-    run_levels<R, DONE, 1> (x, DONE * R == N ? t + m * THREADS : (t + m * THREADS) % DONE, table, twiddles);
-#pragma unroll
-    for (int q = 0; q < R; q++)
-      v[m + q * PER_THREAD] = x[q];
-  }
-  if constexpr (EXCHANGES) {
-    line.begin ();
-#pragma unroll
-    for (int i = 0; i < POINTS; i++) {
-      const unsigned from = t + i % PER_THREAD * THREADS;
-      line.at (from / DONE * DONE * R + from % DONE, i / PER_THREAD * DONE, true) = v[i];
+    for (int q = 0; q < R; q++) {
+      const int offset = m * THREADS + q * COUNT;
+      if constexpr (STAGE == 0)
+        x[m][q] = v[m + q * PER_THREAD];
+      else if constexpr (Source::HAS_DATA)
+        x[m][q] = STAGE == 1 ? line.at (own, offset, offset % POINTS + THREADS <= POINTS)
+                             : line.plain_at (own, offset);
     }
-    line.end ();
+    run_levels<R, DONE, 1> (x[m], DONE == COUNT ? own + m * THREADS : (own + m * THREADS) % DONE, table,
+                            twiddles);
+  }
+  if constexpr (IS_LAST) {
 #pragma unroll
     for (int i = 0; i < POINTS; i++)
-      v[i] = line.at (t, i * THREADS, THREADS % POINTS == 0 || POINTS % THREADS == 0);
+      v[i] = x[i % PER_THREAD][i / PER_THREAD];
+  } else {
+    if constexpr (Source::HAS_DATA) {
+      line.begin ();
+#pragma unroll
+      for (int i = 0; i < PER_THREAD * R; i++) {
+        const int m = i / R, q = i % R;
+        const unsigned from = t + m * THREADS;
+        if ((m + 1) * THREADS <= COUNT || from < COUNT)
+          (STAGE == 0 ? line.at (t * R, q, true)
+                      : line.plain_at (from / DONE * DONE * R + from % DONE, q * DONE)) = x[m][q];
+      }
+      line.end ();
+    }
+    run_stages<N, RADICES / RADIX_LIMIT, DONE * R, STAGE + 1> (v, t, line, table, twiddles);
   }
-  if constexpr (DONE * R < N)
-    run_stages<N, DONE * R> (v, t, line, table, twiddles);
 }
 
 /* Swapping the parts before and after a forward transform makes it an inverse one. */
-template <int N, bool INVERSE, typename Line, typename Source>
+template <int N, Radices RADICES, bool INVERSE, typename Line, typename Source>
 GST_CUFFT_INLINE void
 transform_line (Complex (&v)[POINTS], unsigned t, Line line, const Complex *table, Source &twiddles)
 {
@@ -246,7 +251,7 @@ transform_line (Complex (&v)[POINTS], unsigned t, Line line, const Complex *tabl
     for (int i = 0; i < POINTS; i++)
       v[i] = INVERSE ? Complex{ v[i].im, v[i].re } : v[i];
     if (turn == 0)
-      run_stages<N> (v, t, line, table, twiddles);
+      run_stages<N, RADICES> (v, t, line, table, twiddles);
   }
 }
 

@@ -52,8 +52,9 @@ set_up ()
 {
   for_constants<1, PASS.rank> ([&] (auto d) {
     constexpr int N = tile_length (d), START = table_start (d);
+    constexpr Radices RADICES = SHAPE.radices[d];
     for (int i = threadIdx.x; i < N - 1; i += blockDim.x)
-      twiddle_table[START + i] = make_twiddle (N, i);
+      twiddle_table[START + i] = make_twiddle (RADICES, i);
   });
   for (int k = threadIdx.x; k < (SHAPE.halves ? HALF / 2 : 0); k += blockDim.x)
     twiddle_table[HALVES_START + k] = make_half_twiddle (HALF, k);
@@ -315,7 +316,8 @@ transform_step (Complex (&v)[POINTS], unsigned &turn, Source &twiddles)
       v[i] = 2 * bin > N ? Complex{} : bin == 0 || 2 * bin == N ? v[i] : v[i] * (Real) 2;
     }
   }
-  transform_line<N, step.inverse> (v, first.on[D], Line<D> (turn, first), twiddles.table + START, twiddles);
+  transform_line<N, SHAPE.radices[D], step.inverse> (v, first.on[D], Line<D> (turn, first),
+                                                     twiddles.table + START, twiddles);
 }
 
 /* Lines past the end store the last one's total again. */
@@ -471,19 +473,20 @@ compute_tiles (FetchedPoint (&fetched)[N_FETCHES], const GstCufftLaunch &launch,
   }
 }
 
-/* A stage asks for fewer than POINTS. Only those that are used, and differ, take registers. */
+/* A stage asks for fewer than it has points. Only those that are used, and differ, take registers. */
 constexpr int
-count_stages ()
+count_twiddles ()
 {
-  int count = 1;
+  int count = POINTS;
   for (int s = FIRST; s <= LAST; s++)
-    for (int n = tile_length (PASS.steps[s].dim), done = POINTS;
-         PASS.steps[s].kind == GST_CUFFT_STEP_TRANSFORM && done < n; count++)
-      done *= radix_after (n, done);
+    for (Radices radices = PASS.steps[s].kind == GST_CUFFT_STEP_TRANSFORM ? SHAPE.radices[PASS.steps[s].dim]
+                                                                          : 0;
+         radices; radices /= RADIX_LIMIT)
+      count += POINTS + radices % RADIX_LIMIT;
   return count;
 }
 
-constexpr int MAX_TWIDDLES = count_stages () * POINTS;
+constexpr int MAX_TWIDDLES = count_twiddles ();
 
 /* The launch, for one tile. */
 GST_CUFFT_INLINE GstCufftLaunch
@@ -563,6 +566,10 @@ __launch_bounds__ (SHAPE.threads, SHAPE.min_blocks) run (const __grid_constant__
           store ({ totals[i], 0 }, launch, at, clips);
       }
     }
+    /* Other launches have a block for each turn. In a loop, the compiler would spill addresses to keep them.
+     */
+    if constexpr (AVERAGES || !SHAPE.prefetches)
+      break;
   }
   report_clips (launch, clips);
 }

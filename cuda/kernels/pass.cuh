@@ -68,6 +68,7 @@ struct Shape {
   int threads, min_blocks, points, lines;
   bool lines_first, halves, holds_twiddles, prefetches;
   int buffers, frames;
+  unsigned long long radices[GST_CUFFT_MAX_DIMS];
 };
 
 template <int VALUE>

@@ -111,6 +111,11 @@ address_of (const GstCufftLaunch &launch, const At &at)
     }
     address += (long long) index * stride;
   });
+#ifdef __CUDA_ARCH__
+  /* The compiler would mix the constant into the sum, and then work out each address afresh. */
+  if constexpr (WHICH != OUTPUT)
+    asm("" : "+l"(address));
+#endif
   return address + offset;
 }
 

@@ -2,8 +2,8 @@
  *
  * While dimension D is transformed, a thread has POINTS positions along D and one along each other dimension
  * of the tile. Threads run through the tile in C order, with the lines innermost or outermost. Shared memory
- * has the same order, and one spare place after each POINTS of the last dimension, which spreads a stride
- * over the banks. */
+ * has the same order, and, if POINTS is even, one spare place after each POINTS of the last dimension, which
+ * spreads a stride over the banks. */
 #pragma once
 
 #include "fft.cuh"
@@ -28,13 +28,19 @@ find_last_dim ()
 
 constexpr int LAST_DIM = find_last_dim ();
 
+constexpr unsigned
+spare_places (unsigned position)
+{
+  return POINTS % 2 ? 0 : position / POINTS;
+}
+
 /* In shared memory, of one position along `d`; of the whole tile for dimension 0. */
 constexpr int
 pitch (int d)
 {
   int places = SHAPE.lines_first ? LINES : 1;
   for (int inner = LAST_DIM; inner > d; inner--)
-    places *= tile_length (inner) + (inner == LAST_DIM ? tile_length (inner) / POINTS : 0);
+    places *= tile_length (inner) + (inner == LAST_DIM ? spare_places (tile_length (inner)) : 0);
   return places;
 }
 
@@ -100,7 +106,7 @@ struct Line {
     first = own_line () * LINE_PITCH;
     for_constants<1, LAST_DIM + 1> ([&] (auto d) {
       constexpr unsigned PITCH = PASS.dims[d].is_inner && d != D ? pitch (d) : 0;
-      first += PITCH * (point.on[d] + (d == LAST_DIM ? (unsigned) point.on[d] / POINTS : 0));
+      first += PITCH * (point.on[d] + (d == LAST_DIM ? spare_places (point.on[d]) : 0));
     });
   }
 
@@ -121,12 +127,13 @@ struct Line {
     return (shared_places + (int) (turn + first + base * PITCH))[offset * PITCH];
   }
 
+  /* `splits` says that adding the two carries nothing into the multiples of POINTS. */
   __forceinline__ Complex &at (unsigned base, unsigned offset, bool splits) const
   {
     if (D != LAST_DIM)
       return plain_at (base, offset);
-    return splits ? plain_at (base + base / POINTS, offset + offset / POINTS)
-                  : plain_at (base + (base + offset) / POINTS, offset);
+    return plain_at (base + spare_places (splits ? base : base + offset % POINTS),
+                     offset + spare_places (offset));
   }
 };
 

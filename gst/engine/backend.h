@@ -14,7 +14,7 @@ typedef struct {
   gboolean is_host;       /* it computes in ordinary memory, so nothing is uploaded or downloaded */
   guint n_lanes;          /* the chunks that a pool member keeps in flight, each on a thread and a stream */
   gsize host_chunk_bytes; /* of input from the host that makes a good chunk */
-  gsize direct_bytes; /* up to this size, a pass does better to use pinned memory than to wait for a copy */
+  gsize direct_bytes;     /* of output, up to which a pass does better to write pinned memory itself */
 } GstCufftTraits;
 
 typedef struct {

@@ -121,6 +121,17 @@ gst_cufft_device_host (GError **error)
 }
 
 gboolean
+gst_cufft_device_run_once (const GstCufftDevice *host, const GstCufftPass *pass, const GstCufftLaunch *launch,
+                           GError **error)
+{
+  gpointer kernel = host->backend->prepare (host->handle, pass, error);
+  gboolean has_run = kernel && host->backend->launch (NULL, kernel, launch, error);
+
+  g_clear_pointer (&kernel, host->backend->discard);
+  return has_run;
+}
+
+gboolean
 gst_cufft_device_take_stream (GstCufftDevice *device, gpointer *stream, GError **error)
 {
   *stream = g_async_queue_try_pop (device->idle_streams);

@@ -26,6 +26,10 @@ void gst_cufft_devices_keep_to_one (guint local_rank);
 /* The CPU. */
 GstCufftDevice *gst_cufft_device_host (GError **error);
 
+/* Prepares `pass` on the CPU `host`, runs it and discards it. */
+gboolean gst_cufft_device_run_once (const GstCufftDevice *host, const GstCufftPass *pass,
+                                    const GstCufftLaunch *launch, GError **error);
+
 /* A stream for the calling thread alone, until it is given back idle. On the host it is NULL. */
 gboolean gst_cufft_device_take_stream (GstCufftDevice *device, gpointer *stream, GError **error);
 void gst_cufft_device_give_stream (GstCufftDevice *device, gpointer stream);

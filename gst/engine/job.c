@@ -95,15 +95,12 @@ place_input (Work *work, guint i, GError **error)
     work->addresses[i] = source;
     return TRUE;
   }
-  gboolean is_direct = !is_reachable && size_bytes <= work->device->traits.direct_bytes;
-  GstMemory *copy = (is_direct ? allocate_pinned : allocate) (work, size_bytes, error);
+  GstMemory *copy = allocate (work, size_bytes, error);
   if (!copy)
     return FALSE;
   work->addresses[i] = gst_cufft_memory_address (copy);
   g_atomic_pointer_add (&row->pool->uploaded_bytes, is_reachable ? 0 : size_bytes);
-  if (is_direct)
-    memcpy (work->addresses[i], source, size_bytes);
-  return is_direct || queue_copy (work, work->addresses[i], source, size_bytes, error);
+  return queue_copy (work, work->addresses[i], source, size_bytes, error);
 }
 
 static gboolean

@@ -1,4 +1,5 @@
 #include "engine/row.h"
+#include "plan/edit.h"
 
 /* A job on a device is long enough to hide its launches well before it needs this much. */
 #define MAX_DEVICE_JOB_BYTES ((gsize) 1 << 30)
@@ -21,11 +22,31 @@ program_free (gpointer data)
   g_free (program);
 }
 
+static gboolean
+transform_table (gdouble *to, const gdouble *from, gsize length)
+{
+  const GstCufftDevice *host = gst_cufft_device_host (NULL);
+  const GstCufftFormat format = gst_cufft_format_float (TRUE, TRUE);
+  const GstCufftLaunch launch = { { (gchar *) to, (gchar *) from }, { 1, 1, 0, 1 } };
+  GstCufftPass pass = { GST_CUFFT_PASS_MAP,
+                        TRUE,
+                        2,
+                        { gst_cufft_dim_plain (1), gst_cufft_dim_plain (length) },
+                        .loads_complex = TRUE,
+                        1,
+                        { { GST_CUFFT_STEP_TRANSFORM, TRUE, 1 } } };
+
+  pass.output = gst_cufft_pass_dense_array (&pass, 0, format, TRUE);
+  pass.inputs[0] = (GstCufftInput){ gst_cufft_pass_dense_array (&pass, 1, format, FALSE), 0, 1 };
+  return host && gst_cufft_device_run_once (host, &pass, &launch, NULL);
+}
+
 static void
 add_program (GstCufftRow *row, GstCufftDevice *device)
 {
-  const GstCufftTarget target = { device->backend->fuses, device->handle, !device->traits.is_host,
-                                  row->slab_bytes, .weigh = device->backend->weigh };
+  const GstCufftTarget target = { device->backend->fuses,          device->handle,
+                                  !device->traits.is_host,         row->slab_bytes,
+                                  .weigh = device->backend->weigh, transform_table };
   GstCufftPlan *plan = gst_cufft_plan_new (&row->chain, &target);
   const GstCufftProgram program = { device, plan, g_new0 (gpointer, plan->passes->len),
                                     g_new0 (GstMemory *, plan->storages->len) };

@@ -45,13 +45,8 @@ static gboolean
 run_on_host (const Sweep *sweep, const GstCufftPass *pass, GstCufftLaunch *launch, gchar *staging,
              GError **error)
 {
-  const GstCufftDevice *host = sweep->program->device;
-  gpointer kernel = host->backend->prepare (host->handle, pass, error);
-
   launch->slots[GST_CUFFT_SLAB_SLOT] = staging;
-  gboolean has_run = kernel && host->backend->launch (NULL, kernel, launch, error);
-  g_clear_pointer (&kernel, host->backend->discard);
-  return has_run;
+  return gst_cufft_device_run_once (sweep->program->device, pass, launch, error);
 }
 
 static GstCufftRow *

@@ -85,6 +85,18 @@ guint gst_cufft_builder_align (GstCufftBuilder *builder, const GstCufftOp *ops);
 /* TRUE for an input of the chain, and for kept values: no pass may overwrite those. */
 gboolean gst_cufft_builder_must_preserve (const GstCufftBuilder *builder, guint storage);
 
+/* The open pass as a transform would find it if it had a pass to itself, for asking what that would cost. */
+GstCufftPass gst_cufft_builder_fresh_pass (const GstCufftBuilder *builder);
+
+/* Adds one transform: fused, if the device can; else in slabs or by the library. */
+void gst_cufft_builder_transform (GstCufftBuilder *builder, const GstCufftOp *op);
+
+/* The time of `op` as a convolution on the chip, and the best length for that; infinite if it cannot be one.
+ */
+gdouble gst_cufft_builder_weigh_chirp (const GstCufftBuilder *builder, const GstCufftOp *op, gsize *length);
+/* Adds it so; FALSE, with nothing changed, if the host cannot make the tables. */
+gboolean gst_cufft_builder_chirp (GstCufftBuilder *builder, const GstCufftOp *op, gsize length);
+
 /* Adds the TRANSFORM operations at the start of `ops`, and returns how many. */
 guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops);
 

@@ -37,3 +37,13 @@ gst_cufft_pass_dense_array (const GstCufftPass *pass, guint slot, GstCufftFormat
   }
   return array;
 }
+
+void
+gst_cufft_pass_add_transform (GstCufftPass *pass, guint d, const GstCufftOp *op, gboolean is_complex,
+                              gboolean with_map)
+{
+  pass->dims[d].length = op->length;
+  pass->dims[d].store = with_map ? op->map : gst_cufft_map_all (op->map.extent);
+  pass->steps[pass->n_steps++] = (GstCufftStep){ GST_CUFFT_STEP_TRANSFORM, is_complex, .dim = d,
+                                                 .inverse = op->inverse, .real = op->real };
+}

@@ -1,7 +1,7 @@
 /* Changes to a pass that keep it consistent. */
 #pragma once
 
-#include "plan/pass.h"
+#include "plan/op.h"
 
 static inline GstCufftDim
 gst_cufft_dim_plain (gsize size)
@@ -16,6 +16,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCufftPass, gst_cufft_pass_clear)
 /* Loads only what `map` keeps of `dim`, which is not transformed. Operands and the output are left as they
  * are. */
 void gst_cufft_pass_take (GstCufftPass *pass, guint dim, const GstCufftMap *map);
+
+/* Adds the transform `op` along `dim`. Without `with_map`, all of its output is stored. */
+void gst_cufft_pass_add_transform (GstCufftPass *pass, guint dim, const GstCufftOp *op, gboolean is_complex,
+                                   gboolean with_map);
 
 /* An array in C order with the sizes that the pass loads, or that it stores. */
 GstCufftArray gst_cufft_pass_dense_array (const GstCufftPass *pass, guint slot, GstCufftFormat format,

@@ -46,12 +46,17 @@ typedef struct {
    */
   gsize slab_bytes;
   GstCufftCost (*weigh) (gpointer device, const GstCufftPass *pass); /* see GstCufftBackend; or NULL */
+  /* The forward transform of `length` complex doubles, on the host. It comes with `weigh`. */
+  gboolean (*transform_table) (gdouble *to, const gdouble *from, gsize length);
 } GstCufftTarget;
 
 /* The chain must outlive the plan. */
 GstCufftPlan *gst_cufft_plan_new (const GstCufftChain *chain, const GstCufftTarget *target);
 void gst_cufft_plan_free (GstCufftPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftPlan, gst_cufft_plan_free)
+
+/* The largest prime that divides `n`, or 1. */
+gsize gst_cufft_largest_factor (gsize n);
 
 /* The most that a device needs to transform one tile of `pass`, by any route. */
 gsize gst_cufft_plan_tile_bytes (const GstCufftPass *pass);

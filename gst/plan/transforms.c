@@ -12,8 +12,8 @@
  * transposes. See GstCufftCost.time. */
 #define EXTRA_PASS_TIME 0.7
 #define TRANSPOSE_TIME 1.5
-
-static void add_one (GstCufftBuilder *builder, const GstCufftOp *op);
+/* An axis that takes longer is no plain trip over the chip. */
+#define CHIP_AXIS_TIME 1.5
 
 static gsize
 input_size (const GstCufftOp *op)
@@ -21,8 +21,8 @@ input_size (const GstCufftOp *op)
   return op->real && op->inverse ? op->length / 2 + 1 : op->length;
 }
 
-static gsize
-largest_factor (gsize n)
+gsize
+gst_cufft_largest_factor (gsize n)
 {
   for (gsize p = 2; p * p <= n; p++)
     while (n % p == 0 && n > p)
@@ -39,7 +39,7 @@ work_area_bytes (const GstCufftPass *pass, gsize tile_bytes)
 
   for (guint s = 0; s < pass->n_steps; s++)
     if (pass->steps[s].kind == GST_CUFFT_STEP_TRANSFORM &&
-        largest_factor (pass->dims[pass->steps[s].dim].length) > 127)
+        gst_cufft_largest_factor (pass->dims[pass->steps[s].dim].length) > 127)
       factor = 8;
   return factor * tile_bytes;
 }
@@ -74,15 +74,6 @@ fits_slab (const GstCufftBuilder *builder, const GstCufftPass *pass)
     n_neighbours *= pass->dims[d].length;
   return gst_cufft_plan_tile_bytes (pass) * MIN (n_neighbours, GOOD_NEIGHBOURS) <=
          builder->target->slab_bytes;
-}
-
-static void
-append_transform (GstCufftPass *pass, guint d, const GstCufftOp *op, gboolean is_complex, gboolean with_map)
-{
-  pass->dims[d].length = op->length;
-  pass->dims[d].store = with_map ? op->map : gst_cufft_map_all (op->map.extent);
-  pass->steps[pass->n_steps++] = (GstCufftStep){ GST_CUFFT_STEP_TRANSFORM, is_complex, .dim = d,
-                                                 .inverse = op->inverse, .real = op->real };
 }
 
 /* Whether the steps behind the open pass's first transform can stand between two transforms. */
@@ -129,20 +120,55 @@ can_follow (const GstCufftBuilder *builder, const GstCufftOp *op)
 static gboolean
 would_fuse (const GstCufftBuilder *builder, GstCufftPass *pass, const GstCufftOp *op)
 {
-  append_transform (pass, op->axis, op, builder->is_complex, !op->map.list);
+  gst_cufft_pass_add_transform (pass, op->axis, op, builder->is_complex, !op->map.list);
   return builder->target->slab_bytes ? fits_slab (builder, pass)
                                      : builder->target->fuses (builder->target->device, pass);
+}
+
+GstCufftPass
+gst_cufft_builder_fresh_pass (const GstCufftBuilder *builder)
+{
+  GstCufftPass pass = builder->open;
+
+  if (gst_cufft_pass_transformed (&pass)) {
+    pass.combine = GST_CUFFT_COMBINE_NONE;
+    pass.inputs[0].array.format = gst_cufft_format_float (pass.is_double, builder->is_complex);
+  }
+  pass.n_steps = 0;
+  for (guint d = 0; d < pass.rank; d++)
+    pass.dims[d] = gst_cufft_dim_plain (pass.dims[d].store.size);
+  return pass;
 }
 
 static gboolean
 fuses_alone (const GstCufftBuilder *builder, const GstCufftOp *op)
 {
-  GstCufftPass pass = builder->open;
-
-  pass.n_steps = 0;
-  for (guint d = 0; d < pass.rank; d++)
-    pass.dims[d] = gst_cufft_dim_plain (pass.dims[d].store.size);
+  GstCufftPass pass = gst_cufft_builder_fresh_pass (builder);
   return would_fuse (builder, &pass, op);
+}
+
+static gdouble
+weigh_alone (const GstCufftBuilder *builder, const GstCufftOp *op)
+{
+  GstCufftPass pass = gst_cufft_builder_fresh_pass (builder);
+  return would_fuse (builder, &pass, op) ? builder->target->weigh (builder->target->device, &pass).time
+                                         : INFINITY;
+}
+
+/* Whether the open pass has a transform, and is better ended than made to hold `pass`. */
+static gboolean
+is_crowded (const GstCufftBuilder *builder, const GstCufftPass *pass, const GstCufftOp *op)
+{
+  const GstCufftTarget *target = builder->target;
+
+  if (!target->weigh || !gst_cufft_pass_transformed (&builder->open))
+    return FALSE;
+  gdouble growth = (gdouble) complex_tile_bytes (pass) / (gdouble) complex_tile_bytes (&builder->open);
+  growth /= gst_cufft_pass_transformed (&builder->open) & 1u << op->axis
+                ? 1
+                : (gdouble) gst_cufft_builder_size (builder, op->axis);
+  return target->weigh (target->device, pass).time >
+         target->weigh (target->device, &builder->open).time / growth + weigh_alone (builder, op);
 }
 
 static gboolean
@@ -150,7 +176,8 @@ try_fused (GstCufftBuilder *builder, const GstCufftOp *op)
 {
   GstCufftPass pass = builder->open;
 
-  if (pass.n_steps + 2 > GST_CUFFT_MAX_STEPS || !can_follow (builder, op) || !would_fuse (builder, &pass, op))
+  if (pass.n_steps + 2 > GST_CUFFT_MAX_STEPS || !can_follow (builder, op) ||
+      !would_fuse (builder, &pass, op) || is_crowded (builder, &pass, op))
     return FALSE;
   builder->bound *=
       (gdouble) (op->real && op->inverse ? op->length : gst_cufft_builder_size (builder, op->axis));
@@ -176,7 +203,7 @@ bare_pass (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops, g
   for (guint i = 0; i < n_ops; i++) {
     guint d = 2 + (guint) __builtin_popcount (dims & ((1u << ops[i].axis) - 1));
     pass.dims[d].load = gst_cufft_map_all (input_size (&ops[i]));
-    append_transform (&pass, d, &ops[i], i || pass.loads_complex, FALSE);
+    gst_cufft_pass_add_transform (&pass, d, &ops[i], i || pass.loads_complex, FALSE);
   }
   return pass;
 }
@@ -228,7 +255,7 @@ static void
 add_on_host (GstCufftBuilder *builder, const GstCufftOp *op)
 {
   gst_cufft_builder_close (builder);
-  append_transform (&builder->open, op->axis, op, builder->is_complex, FALSE);
+  gst_cufft_pass_add_transform (&builder->open, op->axis, op, builder->is_complex, FALSE);
   builder->is_complex = !(op->real && op->inverse);
   GstCufftPlace place = { gst_cufft_format_float (builder->open.is_double, builder->is_complex) };
   gst_cufft_builder_store (builder, place)->on_host = TRUE;
@@ -287,7 +314,7 @@ add_split (GstCufftBuilder *builder, const GstCufftOp *op)
   for (guint d = FIRST; d <= SECOND; d++) {
     GstCufftOp part = { op->kind, d, .map = gst_cufft_map_all (split[d]), .length = split[d],
                         .inverse = op->inverse };
-    add_one (builder, &part);
+    gst_cufft_builder_transform (builder, &part);
     if (d == FIRST)
       gst_cufft_builder_step (
           builder, (GstCufftStep){ GST_CUFFT_STEP_TWIDDLE, .dim = d, .inverse = op->inverse, .period = n });
@@ -304,8 +331,8 @@ add_split (GstCufftBuilder *builder, const GstCufftOp *op)
   gst_cufft_builder_take (builder, op->axis, &op->map);
 }
 
-static void
-add_one (GstCufftBuilder *builder, const GstCufftOp *op)
+void
+gst_cufft_builder_transform (GstCufftBuilder *builder, const GstCufftOp *op)
 {
   if (try_fused (builder, op))
     return;
@@ -320,46 +347,72 @@ add_one (GstCufftBuilder *builder, const GstCufftOp *op)
     add_bare (builder, op, 1);
 }
 
-/* Whether the library should take these transforms together: it must take one of them anyway, they are along
- * the innermost dimensions, and no selection would spare the later ones much. */
+/* Whether the library can take these transforms together: they are along the innermost dimensions, and no
+ * selection would spare the later ones much. */
 static gboolean
 suit_library (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
 {
   guint dims = 0, real_dim = 0;
-  gboolean all_fuse = TRUE;
 
   for (guint i = 0; i < n_ops; i++) {
     if (i + 1 < n_ops && (gdouble) ops[i].map.size <= WORTH_A_PASS * (gdouble) ops[i].map.extent)
       return FALSE;
     dims |= 1u << ops[i].axis;
     real_dim = ops[i].real ? ops[i].axis : real_dim;
-    all_fuse &= fuses_alone (builder, &ops[i]);
   }
   for (guint d = (guint) g_bit_nth_lsf (dims, -1); d < builder->open.rank; d++)
     if (!(dims & 1u << d) && gst_cufft_builder_size (builder, d) > 1)
       return FALSE;
-  return !all_fuse && n_ops <= MAX_BARE_RANK && (!real_dim || dims >> real_dim == 1);
+  return n_ops <= MAX_BARE_RANK && (!real_dim || dims >> real_dim == 1);
 }
 
-/* Whether the library, with the passes that it needs around it, would beat the device's own transform. */
-static gboolean
-is_library_faster (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
+/* The library's time for the first `n_run` of `ops`, with the passes that it needs around it. */
+static gdouble
+weigh_library (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_run, guint n_ops)
 {
-  const GstCufftTarget *target = builder->target;
-  GstCufftPass own = builder->open, bare = bare_pass (builder, ops, 1, 1u << ops->axis);
-  gboolean is_strided = FALSE, is_followed = !gst_cufft_map_is_all (&ops->map) || builder->gain != 1;
+  gboolean is_followed = builder->gain != 1, needs_copy = FALSE;
+  guint dims = 0;
 
-  if (!target->weigh || gst_cufft_pass_transformed (&own) || !would_fuse (builder, &own, ops))
-    return FALSE;
-  for (guint d = ops->axis + 1; d < own.rank; d++)
-    is_strided |= own.dims[d].length > 1;
-  for (guint i = 1; i < n_ops; i++)
-    is_followed |= ops[i].kind != GST_CUFFT_OP_BEGIN;
-  const GstCufftPlace place = { gst_cufft_format_float (own.is_double, bare.loads_complex) };
-  gboolean is_ready = gst_cufft_builder_is_stored (builder, place) && !(ops->real && ops->inverse) &&
-                      input_size (ops) == gst_cufft_builder_size (builder, ops->axis);
-  gdouble extra = is_strided ? 2 * TRANSPOSE_TIME : (!is_ready + is_followed) * EXTRA_PASS_TIME;
-  return target->weigh (target->device, &bare).time + extra < target->weigh (target->device, &own).time;
+  for (guint i = 0; i < n_ops; i++) {
+    is_followed |= i < n_run ? !gst_cufft_map_is_all (&ops[i].map) : ops[i].kind != GST_CUFFT_OP_BEGIN;
+    dims |= i < n_run ? 1u << ops[i].axis : 0;
+    needs_copy |= i < n_run && ((ops[i].real && ops[i].inverse) ||
+                                input_size (&ops[i]) != gst_cufft_builder_size (builder, ops[i].axis));
+  }
+  const GstCufftPass bare = bare_pass (builder, ops, n_run, dims);
+  const GstCufftPlace place = { gst_cufft_format_float (bare.is_double, bare.loads_complex) };
+  /* An open pass that has a transform ends by any route, and can store what the library wants. */
+  needs_copy = !gst_cufft_pass_transformed (&builder->open) &&
+               (needs_copy || !gst_cufft_builder_is_stored (builder, place));
+  return builder->target->weigh (builder->target->device, &bare).time +
+         (suit_library (builder, ops, n_run) ? (needs_copy + is_followed) * EXTRA_PASS_TIME
+                                             : 2 * TRANSPOSE_TIME);
+}
+
+/* Chooses among the device's own transform, a chirp and the library, and returns the transforms added. */
+static guint
+add_fastest (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_run, guint n_ops)
+{
+  gsize length = 0, unused;
+  gdouble own = weigh_alone (builder, ops), chirp = gst_cufft_builder_weigh_chirp (builder, ops, &length);
+  gdouble all = MIN (own, chirp);
+
+  if (gst_cufft_pass_transformed (&builder->open) && own <= chirp && try_fused (builder, ops))
+    return 1;
+  for (guint i = 1; i < n_run; i++)
+    all += MIN (weigh_alone (builder, &ops[i]), gst_cufft_builder_weigh_chirp (builder, &ops[i], &unused));
+  /* Axes that all fit on the chip may share passes there. */
+  gboolean all_fuse = all < CHIP_AXIS_TIME * n_run;
+  if (n_run > 1 && !all_fuse && suit_library (builder, ops, n_run) &&
+      weigh_library (builder, ops, n_run, n_ops) < all) {
+    add_bare (builder, ops, n_run);
+    return n_run;
+  }
+  if (weigh_library (builder, ops, 1, n_ops) < MIN (own, chirp))
+    add_bare (builder, ops, 1);
+  else if (own <= chirp || !gst_cufft_builder_chirp (builder, ops, length))
+    gst_cufft_builder_transform (builder, ops);
+  return 1;
 }
 
 guint
@@ -367,16 +420,11 @@ gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, g
 {
   guint n_run = 1;
 
-  while (n_run < n_ops && ops[n_run].kind == GST_CUFFT_OP_TRANSFORM)
+  while (n_run < n_ops && ops[n_run].kind == GST_CUFFT_OP_TRANSFORM && ops[n_run].inverse == ops->inverse)
     n_run++;
-  if (n_run > 1 && !builder->target->slab_bytes && suit_library (builder, ops, n_run)) {
-    add_bare (builder, ops, n_run);
-    return n_run;
-  }
-  if (is_library_faster (builder, ops, n_ops))
-    add_bare (builder, ops, 1);
-  else
-    add_one (builder, ops);
+  if (builder->target->weigh)
+    return add_fastest (builder, ops, n_run, n_ops);
+  gst_cufft_builder_transform (builder, ops);
   return 1;
 }
 

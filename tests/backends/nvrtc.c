@@ -36,7 +36,7 @@ weigh (G_GNUC_UNUSED gpointer device, const GstCufftPass *pass)
 static gboolean
 fuses (gpointer device, const GstCufftPass *pass)
 {
-  return weigh (device, pass).n_trips && pretend_fuses (device, pass);
+  return weigh (device, pass).n_trips != 0;
 }
 
 static gpointer
