@@ -14,6 +14,8 @@
 #define MAX_WARPS 32
 #define MAX_LINES 256
 #define MAX_FOLDED_FRAMES 4
+/* A fold waits for its loads, so a multiprocessor needs this many. */
+#define FOLD_WARPS 16
 
 /* The transformed dimensions of a trip. */
 typedef struct {
@@ -27,7 +29,7 @@ typedef struct {
   gsize point_bytes;
   gsize fetch_bytes; /* of the input behind a point */
   guint fetch_registers;
-  gdouble traffic; /* the bytes that it loads and stores, over those of two tiles */
+  gdouble loaded, stored; /* its bytes, over those of the tile */
 } Tile;
 
 static Tile
@@ -41,20 +43,25 @@ find_tile (const GstCufftTrip *trip, const GstCufftChip *chip)
 
   for (guint i = 0; i < (pass->combine ? 2u : 1u); i++)
     tile.fetch_bytes += gst_cufft_format_bytes (pass->inputs[i].array.format) * (loads_pairs ? 2 : 1);
-  gdouble loaded = (gdouble) tile.fetch_bytes / (gdouble) tile.point_bytes / (loads_pairs ? 2 : 1);
-  gdouble stored = pass->average                                                    ? 0
-                   : gst_cufft_step_gives_complex (&pass->steps[pass->n_steps - 1]) ? 1
-                                                                                    : 0.5;
+  /* While the planner asks, the output is not yet known. */
+  const gboolean is_narrow =
+      pass->output.strides[0] && gst_cufft_format_bytes (pass->output.format) < tile.point_bytes;
+  const gboolean gives_complex = gst_cufft_step_gives_complex (&pass->steps[pass->n_steps - 1]);
+  tile.loaded = (gdouble) tile.fetch_bytes / (gdouble) tile.point_bytes / (loads_pairs ? 2 : 1);
+  tile.stored = pass->average ? 0
+                : is_narrow
+                    ? (gdouble) gst_cufft_format_bytes (pass->output.format) / (gdouble) tile.point_bytes
+                : gives_complex ? 1
+                                : 0.5;
   for (guint d = 1; d < pass->rank; d++) {
     tile.neighbours *= trip->stores_beside & 1u << d ? pass->dims[d].store.size : 1;
     if (gst_cufft_pass_transformed (pass) & 1u << d) {
       tile.size *= tile.lengths[d] = pass->dims[d].length / (halves ? 2 : 1);
       tile.last_dim = d;
-      loaded *= (gdouble) pass->dims[d].load.size;
-      stored *= (gdouble) pass->dims[d].store.size;
+      tile.loaded *= (gdouble) pass->dims[d].load.size / (gdouble) tile.lengths[d];
+      tile.stored *= (gdouble) pass->dims[d].store.size / (gdouble) tile.lengths[d];
     }
   }
-  tile.traffic = (loaded + stored) / (gdouble) (2 * tile.size);
   /* Beside other lines, the samples of a pair lie apart. */
   tile.fetch_registers = (guint) MAX ((tile.fetch_bytes + 3) / 4, loads_pairs && tile.neighbours > 1 ? 2 : 1);
   return tile;
@@ -116,58 +123,84 @@ spend_registers (GstCufftShape *shape, const Tile *tile, const GstCufftStages *s
 
   if (needed - (pass->average ? frame_registers / 2 : 0) > most)
     return FALSE;
-  shape->prefetches = !gst_cufft_trip_folded_dim (tile->trip) &&
-                      (pass->average || tile->fetch_bytes < tile->point_bytes) &&
-                      needed + fetch_registers <= most;
+  shape->prefetches = !gst_cufft_trip_folded_dim (tile->trip) && needed + fetch_registers <= most &&
+                      (pass->average || (tile->fetch_bytes < tile->point_bytes && !shape->lines_first));
   needed += shape->prefetches ? fetch_registers : 0;
   shape->holds_twiddles = shape->prefetches && needed + twiddle_registers <= most && shape->points > 1;
-  needed += shape->holds_twiddles ? twiddle_registers : MIN (twiddle_registers, PASSING_REGISTERS);
-  for (; is_sliding (tile->trip) && shape->frames < MAX_FOLDED_FRAMES && needed + frame_registers <= most;
-       shape->frames++)
-    needed += frame_registers;
+  /* The frames of a fold that wait may spill a little. */
+  needed += shape->frames > 1       ? (shape->frames - 1) * frame_registers - SPARE_REGISTERS / 3
+            : shape->holds_twiddles ? twiddle_registers
+                                    : MIN (twiddle_registers, PASSING_REGISTERS);
+  if (shape->frames > 1 && needed > count_registers (MAX (n_warps, FOLD_WARPS)))
+    return FALSE;
 
   gsize n_fitting = tile->chip->chip_shared_bytes / (shape->shared_bytes + RESERVED_SHARED_BYTES);
   for (guint n = 2; n <= n_fitting && n * n_warps <= MAX_WARPS && count_registers (n * n_warps) >= needed;
        n++)
     shape->min_blocks = n;
-  if (shape->prefetches && shape->threads / shape->lines > WARP && n_fitting / 2 >= shape->min_blocks)
+  if (shape->prefetches && shape->threads / shape->lines > GOOD_THREADS && n_fitting / 2 >= shape->min_blocks)
     shape->buffers = 2;
   shape->shared_bytes *= shape->buffers;
   return TRUE;
 }
 
-/* How much longer memory takes because a warp uses it in short runs. */
+/* A warp that uses memory in short runs makes it slower. */
 static gdouble
-scatter_factor (const GstCufftShape *shape, const Tile *tile)
+estimate_memory (const GstCufftShape *shape, const Tile *tile)
 {
+  const GstCufftPass *pass = &tile->trip->pass;
   gsize line_threads = tile->lengths[tile->last_dim] / shape->points;
 
   if (tile->neighbours > shape->lines) {
-    gdouble run_bytes = (gdouble) (shape->lines * tile->point_bytes);
-    /* Rows that start anywhere in a sector, as those of a half spectrum do, waste one at each end of a run.
-     */
-    gboolean is_aligned = tile->neighbours * tile->point_bytes % SECTOR_BYTES == 0;
-    return 1 + pow (16 / run_bytes, 2) + (is_aligned ? 0 : 0.7 * sqrt (64 / run_bytes));
+    const gdouble run_bytes = (gdouble) (shape->lines * tile->point_bytes);
+    const gsize loaded_bytes = shape->lines * gst_cufft_format_bytes (pass->inputs[0].array.format);
+    gdouble loaded = tile->loaded * MAX (1, SECTOR_BYTES / (gdouble) loaded_bytes), stored = tile->stored;
+    /* Rows that start anywhere in a sector, as those of a half spectrum do, store parts of sectors. */
+    if (tile->neighbours * tile->point_bytes % SECTOR_BYTES)
+      stored *= 1 + (0.92 + 0.024 * shape->points) * sqrt (64 / MIN (run_bytes, 256));
+    return (loaded + stored) / 2 * (1 + pow (16.7 / run_bytes, 2));
   }
   if (shape->lines_first)
     line_threads = MIN (line_threads, MAX (WARP / shape->lines, 1));
-  gdouble waste = pow (11.6 / (gdouble) (line_threads * tile->neighbours * tile->point_bytes), 2);
-  /* A short line shares its sectors with few others. */
-  return 1 + MIN (waste / (1 + waste / 2.5), (gdouble) (tile->size * tile->point_bytes) / 64);
+  gdouble waste = pow (10 / (gdouble) (line_threads * tile->neighbours * tile->point_bytes), 2);
+  /* Of several dimensions, an outer one is loaded or stored in whole rows. A short line has few sectors. */
+  waste /= tile->size > tile->lengths[tile->last_dim] ? 4 : 1;
+  return (tile->loaded + tile->stored) / 2 *
+         (1 + MIN (waste, (gdouble) (tile->size * tile->point_bytes) / 50));
 }
 
-/* The constants are a fit to some hundreds of shapes, measured on an H100. */
+/* The constants are a fit to 330 shapes of 62 passes, measured on an H100. Its choices ran at 98% of the best
+ * shapes' rates on average. */
 static gdouble
 estimate_time (const GstCufftShape *shape, const Tile *tile, const GstCufftStages *stages)
 {
-  const gdouble n_warps = ceil ((gdouble) shape->threads / WARP);
-  gdouble memory = tile->traffic * scatter_factor (shape, tile);
+  const guint folded = gst_cufft_trip_folded_dim (tile->trip);
+  const gdouble n_rows = folded ? (gdouble) tile->trip->pass.dims[folded].length : 0;
+  const gdouble memory = estimate_memory (shape, tile) * (1 + 0.03 / shape->min_blocks);
   gdouble work =
-      stages->work + 23 + (tile->halves ? 20 : 0) + (shape->holds_twiddles ? 0 : 6.8 * stages->n_stages);
+      stages->work + 16 + (tile->halves ? 7.5 : 0) + (shape->holds_twiddles ? 0 : 4.7 * stages->n_stages);
 
-  work *= n_warps * WARP / shape->threads * (1 + 0.8 / shape->min_blocks + 2.8 / shape->points) / 244;
-  return cbrt (pow (memory, 3) + pow (work, 3)) * (shape->threads < GOOD_THREADS / 2 ? 1.2 : 1) /
-         (tile->halves ? 2 : 1);
+  /* The second trip of a split has a twiddle, and each line of a warp loads from a cache line of its own. */
+  if (tile->trip->loads_beside != tile->trip->stores_beside)
+    work += 12 + 1.5 * MIN (shape->lines, WARP);
+  work += n_rows * (2 + 10.0 / shape->frames);
+  work *= ceil ((gdouble) shape->threads / WARP) * WARP / shape->threads / 203;
+  work *= 1 + 0.55 / shape->min_blocks + 2.0 / shape->points;
+  /* Small blocks take long to start, and the largest leave a thread few registers. */
+  gdouble size_factor = 1 + 2.0 / shape->threads +
+                        (shape->threads < 2 * WARP ? 0.1
+                         : shape->threads > 700    ? 0.12
+                                                   : 0);
+  return pow (pow (memory, 3.7) + pow (work, 3.7), 1 / 3.7) * size_factor / (tile->halves ? 2 : 1);
+}
+
+static void
+consider (GstCufftShape *best, GstCufftShape shape, const Tile *tile, const GstCufftStages *stages)
+{
+  if (!spend_registers (&shape, tile, stages))
+    return;
+  shape.time = estimate_time (&shape, tile, stages);
+  *best = shape.time < best->time ? shape : *best;
 }
 
 gboolean
@@ -179,10 +212,9 @@ gst_cufft_tile_choose (GstCufftShape *best, const GstCufftTrip *trip, const GstC
   for (guint points = 1 + tile.halves; points <= GST_CUFFT_MAX_RADIX; points += 1 + tile.halves) {
     const gsize n_threads = tile.size / points;
     const gsize size_bytes = (tile.size + (points % 2 ? 0 : n_threads)) * tile.point_bytes;
-    GstCufftShape base = {
-      "onchip.cu",           .min_blocks = 1, .points = points, .lines_first = tile.neighbours > 1,
-      .halves = tile.halves, .buffers = 1,    .frames = 1
-    };
+    GstCufftShape base = { "onchip.cu",           .min_blocks = 1,
+                           .points = points,      .lines_first = tile.neighbours > 1,
+                           .halves = tile.halves, .buffers = 1 };
     if (tile.size % points || n_threads > MAX_THREADS)
       continue;
     const GstCufftStages stages = choose_stages (&base, &tile);
@@ -192,11 +224,10 @@ gst_cufft_tile_choose (GstCufftShape *best, const GstCufftTrip *trip, const GstC
       shape.lines = lines;
       shape.threads = (guint) n_threads * lines;
       shape.shared_bytes = size_bytes * lines;
-      if (shape.threads > MAX_THREADS || shape.shared_bytes > chip->block_shared_bytes ||
-          !spend_registers (&shape, &tile, &stages))
+      if (shape.threads > MAX_THREADS || shape.shared_bytes > chip->block_shared_bytes)
         break;
-      shape.time = estimate_time (&shape, &tile, &stages);
-      *best = shape.time < best->time ? shape : *best;
+      for (shape.frames = 1; shape.frames <= (is_sliding (trip) ? MAX_FOLDED_FRAMES : 1); shape.frames++)
+        consider (best, shape, &tile, &stages);
     }
   }
   return isfinite (best->time);

@@ -122,6 +122,27 @@ static const Row listed[] = {
   { "fft/long-real-odd-strided", 2, "cufftchunk format=f64 shape=4199x3 ! cufft axes=y" },
   { "fft/long-real", 2, "cufftchunk format=f32 shape=100000 ! cufft" },
 
+  { "split/windowed", 2, "cufftchunk format=cu8 shape=65536 ! cufft window=hann shift=true" },
+  { "split/padded-real", 2, "cufftchunk format=s16 shape=50001 ! cufft size=131072 window=hann ! cufftpower" },
+  { "split/odd-real", 2, "cufftchunk format=u8 shape=59049 ! cufft window=hann ! cuifft" },
+  { "split/averaged", 5, "cufftchunk format=s8 shape=90000 ! cufft ! cufftpower average=2 db=true" },
+  { "split/selected", 2, "cufftchunk format=cs16 shape=49152 ! cufft ! cufftselect isel=x_freq=40000:99:-7" },
+  { "split/strided", 1, "cufftchunk format=f32 shape=16384x5 ! cufft axes=y ! cuifft" },
+  { "split/double", 1, "cufftchunk format=f64 shape=2x65536 ! cufft axes=x window=hann ! cuifft center=true" },
+  { "split/three-trips", 1, "cufftchunk format=s8 shape=4782969 ! cufft window=hann ! cuifft" },
+
+  { "radix/ragged", 5, "cufftchunk format=cs16 shape=2002 ! cufft window=hann" },
+  { "radix/ragged-real", 5, "cufftchunk format=s16 shape=3640 ! cufft window=hann ! cuifft" },
+  { "radix/ragged-averaged", 19, "cufftchunk format=cu8 shape=1920 ! cufft window=hann ! cufftpower average=9" },
+  { "radix/ragged-strided", 2, "cufftchunk format=cs8 shape=690x9 ! cufft axes=y ! cufftpower" },
+  { "radix/longest", 2, "cufftchunk format=cs8 shape=15360 ! cufft ! cufftpower" },
+
+  { "chirp/shifted", 5, "cufftchunk format=cs8 shape=1009 ! cufft window=hann shift=true" },
+  { "chirp/real-averaged", 9, "cufftchunk format=u8 shape=211 ! cufft ! cufftpower average=4" },
+  { "chirp/band", 3, "cufftchunk format=s16 shape=3000 ! cufft size=4093 ! cufftselect isel=x_freq=700:900" },
+  { "chirp/stepped", 3, "cufftchunk format=f64 shape=257 ! cufft ! cufftselect isel=x_freq=5:100:3" },
+  { "chirp/strided-inverse", 3, "cufftchunk format=cf32 shape=131x12 ! cufft ! cuifft center=true" },
+
   { "axes/16x16", 40, "cufftchunk format=cf32 shape=16x16 ! cufft" },
   { "axes/64x64", 9, "cufftchunk format=cf32 shape=64x64 ! cufft" },
   { "axes/64x64-real", 9, "cufftchunk format=f32 shape=64x64 ! cufft" },
