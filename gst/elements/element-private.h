@@ -111,7 +111,7 @@ typedef struct {
   GstCufftPool *pool;
   GstCufftEntry entry;
   GstCufftStage *stage;
-  gboolean follows_ours, counts_bytes, is_pipe;
+  gboolean follows_ours, counts_bytes, is_pipe, is_live;
 } GstCufftSnapshot;
 
 GstCufftSnapshot gst_cufft_snapshot_take (GstCufftElement *self);

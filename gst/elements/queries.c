@@ -10,7 +10,8 @@ gst_cufft_snapshot_take (GstCufftElement *self)
                            self->stage ? gst_cufft_stage_ref (self->stage) : NULL,
                            self->follows_ours,
                            self->counts_bytes,
-                           self->source.is_pipe };
+                           self->source.is_pipe,
+                           self->source.is_live };
   if (now.entry.unit)
     gst_cufft_info_ref (now.entry.unit);
   GST_OBJECT_UNLOCK (self);
@@ -124,6 +125,10 @@ answer_latency (GstCufftElement *self, const GstCufftSnapshot *now, GstQuery *qu
   if (now->stage && now->stage->average && now->stage->out->has_time)
     own += gst_cufft_mark_elapsed (now->stage->in, (guint64) now->stage->group_frames - 1);
   gst_query_parse_latency (query, &is_live, &least, &most);
+  if (GST_CLOCK_TIME_IS_VALID (most) && now->is_live && GST_CLOCK_TIME_IS_VALID (now->entry.backlog))
+    most += now->entry.backlog;
+  if (now->is_pipe)
+    most = GST_CLOCK_TIME_NONE;
   gst_query_set_latency (query, is_live || now->is_pipe, least + own,
                          GST_CLOCK_TIME_IS_VALID (most) ? most + own : most);
   return TRUE;

@@ -60,8 +60,9 @@ add_spectra (Row *row)
     add (row, "cufft", "window", "none|hann");
   }
   if (chance (rand, 0.15))
-    g_ptr_array_add (row->elements, g_strdup ("tee name=t t. ! queue ! c.sink_0 t. ! queue ! cufftchunk "
-                                              "frames=50 ! c.sink_1 cufftcombine name=c mode=multiply"));
+    g_ptr_array_add (row->elements,
+                     g_strdup ("tee name=t t. ! queue max-size-time=0 ! c.sink_0 t. ! queue ! cufftchunk "
+                               "frames=50 ! c.sink_1 cufftcombine name=c mode=multiply"));
   if (chance (rand, 0.4))
     add (row, "cufftselect", "isel", "freq=1:7|freq=::2|time=::3|time=2:40");
   if (chance (rand, 0.7))

@@ -190,6 +190,25 @@ GST_START_TEST (stalled_live_source_holds_no_frame_back)
 }
 GST_END_TEST
 
+/* A sink warns if there is no room to hold data back for its processing deadline. */
+GST_START_TEST (backlog_counts_as_room)
+{
+  g_autoptr (Run) run =
+      run_new ("cuffttestsrc is-live=true rate=1e5 num-frames=1000 ! cufftchunk size=100 backlog=" AN_HOUR
+               " ! cufft ! " RUN_OUT " sync=true");
+  g_autoptr (GstPad) out = pad_of (run, "out", "sink");
+  g_autoptr (GstQuery) latency = gst_query_new_latency ();
+  GstClockTime least, most;
+
+  run_play (run);
+  run_wait_for_bytes (run, run->out, 1);
+  fail_unless (gst_pad_peer_query (out, latency));
+  run_expect_success (run);
+  gst_query_parse_latency (latency, NULL, &least, &most);
+  fail_unless_equals_uint64 (most - least, 3600 * GST_SECOND);
+}
+GST_END_TEST
+
 static GstPadProbeReturn
 forbid_preparing (G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info, gpointer data)
 {
@@ -284,7 +303,7 @@ GST_START_TEST (pipe_holds_no_frame_back)
   g_autofree gfloat *noise = checks_noise (1024);
   g_autoptr (GstQuery) latency = gst_query_new_latency ();
   gboolean is_live;
-  GstClockTime least;
+  GstClockTime least, most;
   gint ends[2];
 
   fail_unless (g_unix_open_pipe (ends, FD_CLOEXEC, NULL));
@@ -300,8 +319,8 @@ GST_START_TEST (pipe_holds_no_frame_back)
   close (ends[1]);
   run_expect_success (run);
   close (ends[0]);
-  gst_query_parse_latency (latency, &is_live, &least, NULL);
-  fail_unless (is_live);
+  gst_query_parse_latency (latency, &is_live, &least, &most);
+  fail_unless (is_live && !GST_CLOCK_TIME_IS_VALID (most));
   expect_near ((gdouble) least, (1023 + 20) * 1e6, 1);
 }
 GST_END_TEST
@@ -319,6 +338,7 @@ main (int argc, char **argv)
   suite_add_row ("stalled/no-latency", stalled_live_source_holds_no_frame_back, 0, SUITE_EACH_DEVICE);
   for (guint i = 0; i < G_N_ELEMENTS (starts); i++)
     suite_add_row (starts[i].name, kernels_are_ready_before_data, (gint) i, SUITE_ONCE);
+  suite_add (backlog_counts_as_room, SUITE_ONCE);
   suite_add (rehearsal_is_not_counted, SUITE_EACH_DEVICE);
   for (guint i = 0; i < G_N_ELEMENTS (blocks); i++)
     suite_add_row (blocks[i].name, stock_source_reads_large_blocks, (gint) i, SUITE_ONCE);
