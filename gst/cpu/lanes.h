@@ -266,8 +266,8 @@ lines_move (const Lines *lines, Vector *vectors, gsize n, gboolean stores)
       Real *row = starts[0] + i * stride;
 
       /* The processor foresees neither a row further down nor the next batch's part of this one. */
-      prefetch (row, 12 * stride + 2 * N_LANES - 1);
-      prefetch (row, 4 * N_LANES - 1);
+      prefetch (row, 12 * stride + N_LANES * parts - 1);
+      prefetch (row, 2 * parts * N_LANES - 1);
       if (parts == 1)
         *(stores ? (Vector *) row : vectors + i) = *(stores ? vectors + i : (Vector *) row);
       else if (stores)

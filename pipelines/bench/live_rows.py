@@ -51,7 +51,9 @@ def long_run(device: str | None, runner: Runner) -> Result:
     if process.returncode or n_seen != n_averages:
         raise RowError(f"{n_seen} of {n_averages} spectra came out, and the status is {process.returncode}")
 
-    result = Result(max(late_less_early(sizes, statistics.median), PAGE_BYTES), "MiB", must=2**20, check=Check(worst, 1))
+    result = Result(
+        max(late_less_early(sizes, statistics.median), PAGE_BYTES), "MiB", must=2**20, check=Check(worst, 1)
+    )
     result.notes = [
         f"{n_seen} spectra in {runner.minutes:g} minutes, none lost",
         f"memory {statistics.median(sizes) / 2**20:.0f} MiB",
