@@ -8,7 +8,7 @@
 /* What a thread needs beside its points, twiddles, totals and fetched input. */
 #define SPARE_REGISTERS 24
 #define MAX_REGISTERS 255
-/* Twiddles that are not held pass through this many at most. */
+/* Twiddles that are not held pass through a quarter as many as the points have, or this many. */
 #define PASSING_REGISTERS 16
 /* More warps on a multiprocessor would only squeeze registers. */
 #define MAX_WARPS 32
@@ -130,7 +130,7 @@ spend_registers (GstCufftShape *shape, const Tile *tile, const GstCufftStages *s
   /* The frames of a fold that wait may spill a little. */
   needed += shape->frames > 1       ? (shape->frames - 1) * frame_registers - SPARE_REGISTERS / 3
             : shape->holds_twiddles ? twiddle_registers
-                                    : MIN (twiddle_registers, PASSING_REGISTERS);
+                                    : MIN (twiddle_registers, MAX (PASSING_REGISTERS, frame_registers / 4));
   if (shape->frames > 1 && needed > count_registers (MAX (n_warps, FOLD_WARPS)))
     return FALSE;
 
@@ -180,12 +180,15 @@ estimate_time (const GstCufftShape *shape, const Tile *tile, const GstCufftStage
   gdouble work =
       stages->work + 16 + (tile->halves ? 7.5 : 0) + (shape->holds_twiddles ? 0 : 4.7 * stages->n_stages);
 
-  /* The second trip of a split has a twiddle, and each line of a warp loads from a cache line of its own. */
+  /* The second trip of a split has a twiddle, and loads along its lines. More than 8 leave a warp parts of
+   * sectors. */
   if (tile->trip->loads_beside != tile->trip->stores_beside)
-    work += 12 + 1.5 * MIN (shape->lines, WARP);
+    work += shape->lines > 8 ? 64 + MIN (shape->lines, 2 * WARP) : 20;
   work += n_rows * (2 + 10.0 / shape->frames);
   work *= ceil ((gdouble) shape->threads / WARP) * WARP / shape->threads / 203;
   work *= 1 + 0.55 / shape->min_blocks + 2.0 / shape->points;
+  /* Threads this large leave a multiprocessor few warps, and spill. */
+  work *= shape->points * tile->point_bytes > 256 ? 1.35 : 1;
   /* Small blocks take long to start, and the largest leave a thread few registers. */
   gdouble size_factor = 1 + 2.0 / shape->threads +
                         (shape->threads < 2 * WARP ? 0.1
