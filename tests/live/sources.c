@@ -5,6 +5,8 @@
 #include "support/checks.h"
 #include "support/suite.h"
 
+#include "engine/device.h"
+
 #define LIVE RUN_IN " is-live=true"
 #define PIECE_SAMPLES 256ul
 #define AN_HOUR "3600000"
@@ -233,6 +235,22 @@ static const struct {
     "cufft ! cufftpower ! fakesink t. ! queue ! cufftpower" },
 };
 
+/* A leak checker cannot see who holds that device's memory, so none may stay cached. */
+static void
+empty_device (Faulty *faulty)
+{
+  g_autoptr (GPtrArray) devices = gst_cufft_devices_open ("faulty:0", NULL);
+
+  for (gsize held_bytes = 1, waited = 0; held_bytes; waited++) {
+    fail_unless (waited < 60000, "%zu bytes stay on the device", held_bytes);
+    g_usleep (1000);
+    gst_cufft_blocks_trim (((GstCufftDevice *) devices->pdata[0])->own_blocks);
+    g_mutex_lock (&faulty->lock);
+    held_bytes = faulty->held_bytes;
+    g_mutex_unlock (&faulty->lock);
+  }
+}
+
 /* The device refuses to make a kernel once the source has sent anything. */
 GST_START_TEST (kernels_are_ready_before_data)
 {
@@ -246,6 +264,7 @@ GST_START_TEST (kernels_are_ready_before_data)
   gst_pad_add_probe (in, GST_PAD_PROBE_TYPE_BUFFER, forbid_preparing, &faulty, NULL);
   run_expect_success (run);
   fail_unless (run->out->bytes->len > 0 && faulty.n_failing == G_MAXINT);
+  empty_device (&faulty);
 }
 GST_END_TEST
 
