@@ -63,11 +63,13 @@ gst_cufft_library_free (GstCufftLibrary *library)
 static gboolean
 check (const GstCufftLibrary *library, cufftResult result, const gchar *action, GError **error)
 {
+  /* Planning on a full GPU gives the second. */
+  gboolean is_short = result == CUFFT_ALLOC_FAILED || result == CUFFT_INTERNAL_ERROR;
+
   return result == CUFFT_SUCCESS ||
-         (result == CUFFT_ALLOC_FAILED ? gst_cufft_run_out : gst_cufft_fail) (
+         (is_short ? gst_cufft_run_out : gst_cufft_fail) (
              error, "cuFFT on cuda:%u cannot %s a transform of length %lld: %s (%d)", library->gpu->index,
-             action, library->lengths[library->rank - 1],
-             result == CUFFT_ALLOC_FAILED ? "out of memory" : "error", result);
+             action, library->lengths[library->rank - 1], is_short ? "out of memory" : "error", result);
 }
 
 static gboolean
@@ -80,7 +82,7 @@ make_plan (GstCufftLibrary *library, Plan *plan, gsize batch, GError **error)
                   : cufftMakePlanMany64 (plan->handle, library->rank, library->lengths, NULL, 1, 0, NULL, 1,
                                          0, library->type, (long long) batch, &plan->work_bytes);
   /* Planning uploads its tables on the default stream, for which ours do not wait. */
-  result = result || cuCtxSynchronize () == CUDA_SUCCESS ? result : CUFFT_INTERNAL_ERROR;
+  result = result || cuCtxSynchronize () == CUDA_SUCCESS ? result : CUFFT_EXEC_FAILED;
   if (result)
     cufftDestroy (plan->handle);
   plan->is_made = check (library, result, "plan", error);
