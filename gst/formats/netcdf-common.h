@@ -67,7 +67,8 @@ typedef struct {
 
   /* A stored x is missing if it is one of `missing`. Else it means (x + `wrap` if x < 0) * scale + offset. */
   gboolean is_coded;
-  gdouble missing[2], wrap, scale, offset;
+  guint n_missing;
+  gdouble missing[16], wrap, scale, offset;
   gboolean needs_double; /* to hold what it means */
 } GstCufftVariable;
 

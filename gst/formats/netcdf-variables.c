@@ -35,7 +35,27 @@ read_scale (gint file, GstCufftVariable *variable, const gchar *name, gdouble *v
   return gst_cufft_netcdf_number (file, variable->id, name, value);
 }
 
-static void
+/* An attribute may list several. FALSE if they are too many. */
+static gboolean
+add_missing (gint file, GstCufftVariable *variable, const gchar *name)
+{
+  gdouble values[G_N_ELEMENTS (variable->missing)];
+  gsize length = 0;
+  nc_type type;
+
+  if (nc_inq_att (file, variable->id, name, &type, &length) || type == NC_CHAR || type >= NC_STRING)
+    return TRUE;
+  if (length > G_N_ELEMENTS (values) - variable->n_missing ||
+      nc_get_att_double (file, variable->id, name, values))
+    return FALSE;
+  /* Writers often give a float's missing value as a double. */
+  for (gsize i = 0; i < length; i++)
+    if (!isnan (values[i]))
+      variable->missing[variable->n_missing++] = variable->type == NC_FLOAT ? (gfloat) values[i] : values[i];
+  return TRUE;
+}
+
+static gboolean
 inspect_coding (gint file, GstCufftVariable *variable)
 {
   g_autofree gchar *is_unsigned = gst_cufft_netcdf_text (file, variable->id, "_Unsigned");
@@ -45,30 +65,27 @@ inspect_coding (gint file, GstCufftVariable *variable)
   nc_inq_type (file, type, NULL, &item_bytes);
   variable->needs_double = item_bytes >= 4 && type != NC_FLOAT;
   if (variable->is_complex)
-    return;
+    return TRUE;
   if (is_unsigned && !g_ascii_strcasecmp (is_unsigned, "true") && type != NC_FLOAT && type != NC_DOUBLE)
     variable->wrap = ldexp (1, 8 * (gint) item_bytes);
-  gst_cufft_netcdf_number (file, variable->id, "_FillValue", &variable->missing[0]);
-  gst_cufft_netcdf_number (file, variable->id, "missing_value", &variable->missing[1]);
-  /* Writers often give a float's missing value as a double. */
-  if (type == NC_FLOAT)
-    variable->missing[1] = (gfloat) variable->missing[1];
+  if (!add_missing (file, variable, "_FillValue") || !add_missing (file, variable, "missing_value"))
+    return FALSE;
   variable->is_coded = read_scale (file, variable, "scale_factor", &variable->scale);
   variable->is_coded |= read_scale (file, variable, "add_offset", &variable->offset);
-  variable->is_coded |= variable->wrap != 0 || !isnan (variable->missing[0]) || !isnan (variable->missing[1]);
+  variable->is_coded |= variable->wrap != 0 || variable->n_missing;
+  return TRUE;
 }
 
 gboolean
 gst_cufft_variable_inspect (gint file, gint id, GstCufftVariable *variable)
 {
-  *variable = (GstCufftVariable){ id, .missing = { NAN, NAN }, .scale = 1 };
+  *variable = (GstCufftVariable){ id, .scale = 1 };
   if (nc_inq_var (file, id, variable->name, &variable->type, &variable->rank, NULL, NULL) ||
       variable->rank > (gint) G_N_ELEMENTS (variable->dims) || nc_inq_vardimid (file, id, variable->dims) ||
       variable->type == NC_CHAR || variable->type == NC_STRING ||
       (variable->type > NC_MAX_ATOMIC_TYPE && !inspect_compound (file, variable)))
     return FALSE;
-  inspect_coding (file, variable);
-  return TRUE;
+  return inspect_coding (file, variable);
 }
 
 /* The names of variables that only describe others. */
@@ -197,8 +214,9 @@ gst_cufft_variables_choose (gint file, const gchar *names, GError **error)
 static inline gdouble
 meaning (const GstCufftVariable *variable, gdouble x)
 {
-  if (x == variable->missing[0] || x == variable->missing[1])
-    return NAN;
+  for (guint m = 0; m < variable->n_missing; m++)
+    if (x == variable->missing[m])
+      return NAN;
   return (x < 0 ? x + variable->wrap : x) * variable->scale + variable->offset;
 }
 

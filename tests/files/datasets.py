@@ -125,6 +125,13 @@ class NetCdf(FileCase):
             xr.Dataset({"a": ("x", data)}).to_netcdf("in.nc", encoding={"a": encoding})
             self.same(self.result("in.nc").a, data)
 
+    def test_several_missing_values(self):
+        with netCDF4.Dataset("in.nc", "w") as file:
+            file.createDimension("x", 4)
+            file.createVariable("u", "i2", "x")[:] = [1, -9, 3, -8]
+            file["u"].missing_value = np.array([-8, -9], "i2")
+        self.same(self.read("in.nc"), [1, np.nan, 3, np.nan])
+
     def test_unsigned_in_a_classic_file(self):
         with netCDF4.Dataset("in.nc", "w", format="NETCDF3_CLASSIC") as file:
             file.createDimension("x", 2)
