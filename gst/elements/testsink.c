@@ -76,10 +76,13 @@ print_rate (GstCufftTestSink *self)
 
   gdouble seconds = (gdouble) timed.time / GST_SECOND;
   g_autofree gchar *name = gst_element_get_name (self);
-  g_autofree gchar *rate = seconds > 0 ? g_strdup_printf ("%.4g frames/s and %.4g GB/s over %.3f s",
-                                                          (gdouble) timed.n_frames / seconds,
-                                                          (gdouble) timed.size_bytes / seconds / 1e9, seconds)
-                                       : g_strdup ("a rate needs two buffers or more");
+  gchar digits[3][G_ASCII_DTOSTR_BUF_SIZE];
+  g_ascii_formatd (digits[0], sizeof digits[0], "%.4g", (gdouble) timed.n_frames / seconds);
+  g_ascii_formatd (digits[1], sizeof digits[1], "%.4g", (gdouble) timed.size_bytes / seconds / 1e9);
+  g_ascii_formatd (digits[2], sizeof digits[2], "%.3f", seconds);
+  g_autofree gchar *rate =
+      seconds > 0 ? g_strdup_printf ("%s frames/s and %s GB/s over %s s", digits[0], digits[1], digits[2])
+                  : g_strdup ("a rate needs two buffers or more");
   g_print ("%s: %" G_GUINT64_FORMAT " frames, %" G_GUINT64_FORMAT " bytes; %s\n", name, all.n_frames,
            all.size_bytes, rate);
 }
