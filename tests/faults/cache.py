@@ -1,4 +1,4 @@
-"""The cache of compiled kernels: damaged, full, not writable, and shared. With no GPU, the nvrtc device uses it."""
+"""The cache of compiled kernels: damaged, full, not writable, and shared. With no GPU, nvrtc uses it."""
 
 import os
 import subprocess

@@ -202,6 +202,8 @@ GST_START_TEST (chunks_grow_back)
   fail_unless_equals_int (run->out->bytes->len, N_FRAMES * FRAME_BYTES);
   fail_unless_equals_int (g_array_index (sizes, gsize, 0), FRAME_BYTES);
   fail_unless (g_array_index (sizes, gsize, sizes->len - 1) >= 4ul * FRAME_BYTES);
+  g_clear_pointer (&run, run_free);
+  expect_nothing_held ("faulty:999999", "at the end");
 }
 GST_END_TEST
 

@@ -48,6 +48,17 @@ static const struct {
 };
 /* clang-format on */
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* These two leak some of their own memory when a read or a write fails. */
+const char *
+__lsan_default_suppressions (void)
+{
+  return "leak:libhdf5\nleak:libnetcdf\n";
+}
+#endif
+
 static guint
 count_open_files (void)
 {

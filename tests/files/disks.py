@@ -64,10 +64,16 @@ class Disks(FileCase):
         np.tile(FRAME, (4096, 1)).tofile("in")
         for target in [*ARRAYS, "out.sigmf-meta", "out.csv", "out.jsonl"]:
             with self.subTest(target=target):
-                job = f"cufftfilesrc location=in ! {source_for(target)} ! cufftfilesink location=disk/{target}"
-                script = f"{mount}; printf older >disk/{target}; gst-launch-1.0 -q {job}; echo $?; cp disk/* ."
+                job = (
+                    f"cufftfilesrc location=in ! {source_for(target)} ! cufftfilesink location=disk/{target}"
+                )
+                script = (
+                    f"{mount}; printf older >disk/{target}; gst-launch-1.0 -q {job}; echo $?; cp disk/* ."
+                )
                 done = subprocess.run([*private, script], capture_output=True, text=True, timeout=120)
-                self.assertEqual((done.stdout, done.stderr.count("ERROR: from element")), ("1\n", 1), done.stderr)
+                self.assertEqual(
+                    (done.stdout, done.stderr.count("ERROR: from element")), ("1\n", 1), done.stderr
+                )
                 self.assertIn("No space left", done.stderr)
                 self.expect_start_of_stream(target)
 

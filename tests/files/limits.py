@@ -33,8 +33,8 @@ class Capped(FileCase):
         Path("in").write_bytes(noise(4096, "u1").tobytes())
 
     def capped(self, pipeline, mebibytes=512, seconds=5):
-        """Returns the exit status, what was printed, and the resources used. Each thread's stack counts against
-        the cap, so the job gets two cores."""
+        """Returns the exit status, what was printed, and the resources used. Each thread's stack counts
+        against the cap, so the job gets two cores."""
 
         def cap():
             os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
@@ -184,4 +184,6 @@ class Findings(Capped):
         self.refused(f"{BYTES} ! cufftfilter taps=taps", 'line 2: "2')
 
     def test_axis_that_reads_as_a_truth_value(self):
-        self.works("filesrc location=in ! application/x-tensor,format=u8,shape=64,axes=t ! cufft axes=t ! fakesink")
+        self.works(
+            "filesrc location=in ! application/x-tensor,format=u8,shape=64,axes=t ! cufft axes=t ! fakesink"
+        )

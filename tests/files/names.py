@@ -20,9 +20,14 @@ def launch(*words, **environment):
     def quoted(name, value):
         return name + '="' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
-    arguments = [part for word in words for part in (word.split() if isinstance(word, str) else [quoted(*word)])]
+    arguments = [
+        part for word in words for part in (word.split() if isinstance(word, str) else [quoted(*word)])
+    ]
     return subprocess.run(
-        ["gst-launch-1.0", "-q", *arguments], env={**os.environ, **environment}, capture_output=True, timeout=60
+        ["gst-launch-1.0", "-q", *arguments],
+        env={**os.environ, **environment},
+        capture_output=True,
+        timeout=60,
     )
 
 
@@ -46,14 +51,18 @@ class Names(FileCase):
                 Path("in.nc").write_bytes(data.replace(variable.encode(), f"{name}2".encode()))
                 self.succeed(
                     "cufftfilesrc location=in.nc ! cufft ! cufftpower scale=raw ! tee name=t",
-                    "t. ! queue ! cufftfilesink location=out.csv t. ! queue ! cufftfilesink location=out.jsonl",
-                    "t. ! queue ! cufftpeaks ! cufftfilesink location=peaks.jsonl t. ! queue ! cufftscope mode=spectrum ! fakesink",
+                    "t. ! queue ! cufftfilesink location=out.csv",
+                    "t. ! queue ! cufftfilesink location=out.jsonl",
+                    "t. ! queue ! cufftpeaks ! cufftfilesink location=peaks.jsonl",
+                    "t. ! queue ! cufftscope mode=spectrum ! fakesink",
                 )
                 line = json.loads(Path("out.jsonl").read_text())
                 self.assertEqual(list(line["coords"]), ["channel", f"{name}_freq"])
                 self.assertEqual(line["coords"]["channel"], [f"{name}2", "plain"])
                 self.close(line["data"][0], abs(np.fft.rfft(noise(8))) ** 2)
-                self.assertIn(json.dumps(f"{name}_freq"), json.dumps(json.loads(Path("peaks.jsonl").read_text())))
+                self.assertIn(
+                    json.dumps(f"{name}_freq"), json.dumps(json.loads(Path("peaks.jsonl").read_text()))
+                )
                 with open("out.csv", newline="") as file:
                     rows = list(csv.reader(file))
                 shown = "'" * name.startswith("=") + name
@@ -100,12 +109,14 @@ class DecimalCommas(FileCase):
     def test_files_pictures_and_messages(self):
         Path("taps").write_text("0.25\n0.5\n0.25\n")
         jobs = [
-            "cuffttestsrc format=cf32 rate=1000.5 num-frames=512 noise=0.5 ! cufftchunk center-frequency=100.25 "
-            "! cufftfilter taps=taps tune=0.5 ! cufftfilesink location=out.sigmf-meta",
+            "cuffttestsrc format=cf32 rate=1000.5 num-frames=512 noise=0.5 "
+            "! cufftchunk center-frequency=100.25 ! cufftfilter taps=taps tune=0.5 "
+            "! cufftfilesink location=out.sigmf-meta",
             "cufftfilesrc location=out.sigmf-meta ! cufftfilter band=-100.5:200.25 ! cufftchunk size=64 "
             "memory-limit=1.5M ! cufft window=kaiser:8.6 shift=true ! cufftfilesink location=out.nc",
-            "cufftfilesrc location=out.nc ! cufftpower scale=density ! cufftselect sel=freq=-0.5:300.5 ! tee name=t "
-            "t. ! queue ! cufftfilesink location=out.csv t. ! queue ! cufftpeaks ! cufftfilesink location=out.jsonl "
+            "cufftfilesrc location=out.nc ! cufftpower scale=density ! cufftselect sel=freq=-0.5:300.5 "
+            "! tee name=t t. ! queue ! cufftfilesink location=out.csv "
+            "t. ! queue ! cufftpeaks ! cufftfilesink location=out.jsonl "
             "t. ! queue ! cufftscope whole=true range=-80.5:-0.5 ! cufftfilesink location=out.picture",
             "cufftfilesrc location=out.nc ! cufftselect sel=freq=9000.5:9001.5 ! fakesink",
         ]

@@ -37,8 +37,22 @@ TEXTS = {
         f"x=::-1\ntime=2.5\n{CAPS[3]}",
         f"time=-5:\nx=1/3\n{CAPS[3]}",
     ],
-    "shapes": "256x64 1,2,3 y,x channel:t 512MiB 1.5G cs16be ci16_le complex64 hann kaiser:8.6 tukey:0.25 "
-    "gaussian:40 chebwin:100".split(),
+    "shapes": [
+        "256x64",
+        "1,2,3",
+        "y,x",
+        "channel:t",
+        "512MiB",
+        "1.5G",
+        "cs16be",
+        "ci16_le",
+        "complex64",
+        "hann",
+        "kaiser:8.6",
+        "tukey:0.25",
+        "gaussian:40",
+        "chebwin:100",
+    ],
     "taps": [
         "# taps\n0.5\n1e-3\n",
         "h = [1 2; 3 4]; % bank",
@@ -72,7 +86,12 @@ def seed(target, name):
 
 def write_arrays():
     values = np.arange(24).reshape(2, 3, 4)
-    arrays = [values.astype("<c8"), np.asfortranarray(values.astype(">i8")), values[0] > 3, np.zeros(2, "f4,u1")]
+    arrays = [
+        values.astype("<c8"),
+        np.asfortranarray(values.astype(">i8")),
+        values[0] > 3,
+        np.zeros(2, "f4,u1"),
+    ]
     for i, array in enumerate(arrays):
         with seed("npy", i).open("wb") as file:
             np.lib.format.write_array(file, array, version=(i % 3 + 1, 0))
@@ -83,11 +102,13 @@ def write_arrays():
                 file.set_image_stack()
     for form in ["NETCDF3_CLASSIC", "NETCDF3_64BIT_DATA"]:
         with netCDF4.Dataset(seed("netcdf", form), "w", format=form) as file:
-            for name, size in zip(["time", "y", "x"], [None, 3, 4]):
+            for name, size in [("time", None), ("y", 3), ("x", 4)]:
                 file.createDimension(name, size)
                 file.createVariable(name, "f4", name)[:] = np.arange(size or 2)
             file["time"].units = "s"
-            file["x"].cufft_spectrum = "application/x-tensor,format=cf32,shape=4,axis0=[axis,length=6,onesided=true]"
+            file[
+                "x"
+            ].cufft_spectrum = "application/x-tensor,format=cf32,shape=4,axis0=[axis,length=6,onesided=true]"
             for name in "uv":
                 file.createVariable(name, "i2", ("time", "y", "x"), fill_value=7)[:] = values
             file["u"].setncatts({"scale_factor": 0.5, "_Unsigned": "true", "coordinates": "x y"})
