@@ -81,8 +81,9 @@ remove_entry (const gchar *path, G_GNUC_UNUSED const struct stat *status, G_GNUC
 __attribute__ ((used, section (".preinit_array"))) static void (*before_libraries) (void) = __lsan_disable;
 __attribute__ ((used, section (".init_array"))) static void (*after_libraries) (void) = __lsan_enable;
 
-/* Fontconfig keeps its patterns by offsets, which the search for pointers cannot follow. */
-const char *
+/* Fontconfig keeps its patterns by offsets, which the search for pointers cannot follow. A program may have
+ * its own list. */
+__attribute__ ((weak)) const char *
 __lsan_default_suppressions (void)
 {
   return "leak:libfontconfig.so";
