@@ -154,16 +154,17 @@ count_phase_taps (const GstCufftTaps *taps, gsize every)
 
 /* The transform's length, in samples of one phase. */
 static gsize
-choose_block (gsize phase_taps, gsize every)
+choose_block (gsize phase_taps, gsize every, gboolean is_double)
 {
+  const gsize good_samples = GOOD_BLOCK_SAMPLES / (is_double ? 2 : 1);
   gsize overlap = phase_taps - 1, block = 4;
 
   while (block < 2 * overlap || block * every < MIN_BLOCK_SAMPLES)
     block *= 2;
-  while (block < 8 * overlap && block * every < GOOD_BLOCK_SAMPLES)
+  while (block < 8 * overlap && block * every < good_samples)
     block *= 2;
   /* Only a block that is at the edge of what fits on a chip is left at half overlap. */
-  return block < 4 * overlap && (every > 1 || block > (gsize) 2 * GOOD_BLOCK_SAMPLES) ? 2 * block : block;
+  return block < 4 * overlap && (every > 1 || block > 2 * good_samples) ? 2 * block : block;
 }
 
 static gboolean
@@ -186,7 +187,7 @@ cut (gconstpointer data, GstCufftEntry *entry, G_GNUC_UNUSED GstCufftElement *el
         settings->taps, taps->n_rows, unit->axes[0].size);
 
   gsize every = (gsize) settings->decimate, phase_taps = count_phase_taps (taps, every),
-        block = choose_block (phase_taps, every);
+        block = choose_block (phase_taps, every, unit->format.type == GST_CUFFT_F64);
   /* The index, in the full convolution, of the first output. */
   gssize spread = (gssize) taps->n_given - 1,
          first = taps->centre + (mode == MODE_SAME   ? 0

@@ -1,5 +1,9 @@
 #include "engine/gather.h"
 
+/* A copy within a GPU waits for the kernels in front of it, and the next chunk would wait for the copy. One
+ * to the host does not, so frames that straddle two buffers go that way, up to this size. */
+#define HOST_SEAM_BYTES ((gsize) 256 << 10)
+
 static gsize
 count_frames (const GstCufftGather *gather, gsize size_bytes)
 {
@@ -101,6 +105,9 @@ append (GstCufftGather *gather, GstMemory *from, gsize offset, gsize size_bytes,
     gather->held = g_steal_pointer (&fresh);
     gather->end = held_bytes;
   }
+  gchar *address;
+  if (from && gst_cufft_memory_locate (from, &address) && !gst_cufft_memory_locate (gather->held, &address))
+    g_atomic_pointer_add (&gather->pool->downloaded_bytes, size_bytes);
   gather->end += size_bytes;
   return gst_cufft_memory_copy (gather->held, gather->end - size_bytes, from, offset, size_bytes, error);
 }
@@ -144,6 +151,7 @@ add_large (GstCufftGather *gather, GstMemory *memory, gsize offset, gsize size_b
     return gst_cufft_fail (error, "an input buffer cannot be read");
   if (!holder)
     gst_memory_unmap (memory, &map);
+  holder = seam_bytes > HOST_SEAM_BYTES ? holder : NULL;
   if (held_bytes) {
     gsize n_started = (held_bytes - 1) / gather->step_bytes + 1;
     if (!append (gather, memory, offset, gst_cufft_gather_count_missing (gather), 0, holder, error))

@@ -20,8 +20,12 @@ def compare(runner: Runner, sizes: list[int] | None, formats: list[str]) -> bool
     paths = [(runner.folder / f"in{k}.npy", runner.folder / f"out{k}.npy") for k in range(len(trials))]
     for (name, size), (source, _) in zip(trials, paths, strict=True):
         np.save(source, noise(name, math.ceil(N_SAMPLES / size), size))
-    row = "cufftfilesrc location={} axes=time,x ! cufft ! cufftfilesink location={}"
-    commands = [[row.format(*map(quote, pair))] for pair in paths]
+    # The conversion changes nothing, but without a step behind it a transform may be left to cuFFT itself.
+    row = "cufftfilesrc location={} axes=time,x ! cufft ! cufftconvert format=c{} ! cufftfilesink location={}"
+    commands = [
+        [row.format(quote(source), name.removeprefix("c"), quote(output))]
+        for (name, _), (source, output) in zip(trials, paths, strict=True)
+    ]
     runs = runner.run_at_once(runner.gpu, commands)
 
     lines: list[tuple[float, str]] = []
