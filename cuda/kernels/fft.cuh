@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "steps.cuh"
+
 constexpr int POINTS = SHAPE.points;
 
 constexpr int

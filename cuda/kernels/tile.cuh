@@ -7,7 +7,6 @@
 #pragma once
 
 #include "fft.cuh"
-#include "steps.cuh"
 
 constexpr int LINES = SHAPE.lines, TILE_THREADS = SHAPE.threads / LINES;
 
