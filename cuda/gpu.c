@@ -12,8 +12,8 @@
 #define HOST_CHUNK_BYTES ((gsize) 8 << 20)
 /* A download of this size is all latency. Reading the input where it lies is slower than uploading it. */
 #define DIRECT_BYTES ((gsize) 64 << 10)
-/* Work areas up to this much stay allocated from one chunk to the next. */
-#define KEPT_WORK_BYTES ((cuuint64_t) 1 << 30)
+/* Work areas up to this share of the memory stay allocated from one chunk to the next. */
+#define KEPT_WORK_SHARE 8
 
 static const gchar *
 result_text (CUresult result)
@@ -89,8 +89,10 @@ open_gpu (guint index, GstCufftTraits *traits, GError **error)
     cuDevicePrimaryCtxRelease (device);
     return NULL;
   }
+  gsize total_bytes = 0;
+  cuDeviceTotalMem (&total_bytes, device);
   cuMemPoolSetAttribute (gpu->work_areas, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                         &(cuuint64_t){ KEPT_WORK_BYTES });
+                         &(cuuint64_t){ total_bytes / KEPT_WORK_SHARE });
   g_mutex_init (&gpu->lock);
   return g_steal_pointer (&gpu);
 }

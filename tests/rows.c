@@ -141,6 +141,8 @@ static const Row listed[] = {
   { "chirp/real-averaged", 9, "cufftchunk format=u8 shape=211 ! cufft ! cufftpower average=4" },
   { "chirp/band", 3, "cufftchunk format=s16 shape=3000 ! cufft size=4093 ! cufftselect isel=x_freq=700:900" },
   { "chirp/stepped", 3, "cufftchunk format=f64 shape=257 ! cufft ! cufftselect isel=x_freq=5:100:3" },
+  { "chirp/real-inverse", 3, "cufftchunk format=s16 shape=2x2014 ! cufft axes=x ! cuifft center=true" },
+  { "chirp/long", 2, "cufftchunk format=s8 shape=42304 ! cufft window=hann ! cuifft" },
   { "chirp/strided-inverse", 3, "cufftchunk format=cf32 shape=131x12 ! cufft ! cuifft center=true" },
 
   { "axes/16x16", 40, "cufftchunk format=cf32 shape=16x16 ! cufft" },

@@ -187,8 +187,10 @@ gst_cufft_gather_add (GstCufftGather *gather, GstMemory *memory, gsize size_byte
   GstCufftDevice *holder = memory ? gst_cufft_memory_locate (memory, &address) : NULL;
   gboolean is_whole = gather->is_hasty && gather->begin == gather->end &&
                       gather->span_bytes == gather->step_bytes && size_bytes % gather->step_bytes == 0;
-  if (memory && size_bytes >= gather->span_bytes &&
-      (holder || is_whole || size_bytes >= good_bytes (gather) / 4))
+  /* On a device, copying a small buffer costs less than the job for a seam. */
+  gboolean is_large = holder ? gather->span_bytes <= gather->step_bytes || size_bytes > good_bytes (gather)
+                             : size_bytes >= good_bytes (gather) / 4;
+  if (memory && size_bytes >= gather->span_bytes && (is_large || is_whole))
     return add_large (gather, memory, offset, size_bytes, holder, error);
 
   if (!gather->full_bytes)

@@ -91,10 +91,15 @@ GstCufftPass gst_cufft_builder_fresh_pass (const GstCufftBuilder *builder);
 /* Adds one transform: fused, if the device can; else in slabs or by the library. */
 void gst_cufft_builder_transform (GstCufftBuilder *builder, const GstCufftOp *op);
 
+/* A real inverse is the real part of the complex inverse of its half spectrum, with the paired bins doubled.
+ */
+void gst_cufft_builder_double_pairs (GstCufftBuilder *builder, const GstCufftOp *op);
+void gst_cufft_builder_take_real (GstCufftBuilder *builder);
+
 /* Adds a transform that is too long for a slab as two shorter ones, or on the host if its length is prime. */
 void gst_cufft_builder_split (GstCufftBuilder *builder, const GstCufftOp *op);
 
-/* The time of `op` as a convolution on the chip, and the best length for that; infinite if it cannot be one.
+/* The time of `op` as a convolution, and the best length for that; infinite if it cannot be one.
  */
 gdouble gst_cufft_builder_weigh_chirp (const GstCufftBuilder *builder, const GstCufftOp *op, gsize *length);
 /* Adds it so; FALSE, with nothing changed, if the host cannot make the tables. */

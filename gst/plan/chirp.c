@@ -6,6 +6,9 @@
 #include <complex.h>
 #include <math.h>
 
+/* The tables of a longer one would take the host seconds to make. */
+#define MAX_LENGTH ((gsize) 1 << 22)
+
 static gboolean
 keeps_neighbours (const GstCufftOp *op)
 {
@@ -27,24 +30,36 @@ padded_transform (const GstCufftOp *op, gsize length, gboolean inverse)
                        .map = gst_cufft_map_range (length, 0, 1, inverse ? find_bins (op).size : length) };
 }
 
+/* Of the forward and the inverse transform: in one pass if they fit, else in one each. */
+static gdouble
+weigh_convolution (const GstCufftBuilder *builder, const GstCufftOp *op, gsize length)
+{
+  const GstCufftTarget *target = builder->target;
+  const GstCufftOp forward = padded_transform (op, length, FALSE),
+                   inverse = padded_transform (op, length, TRUE);
+  GstCufftPass pass = gst_cufft_builder_fresh_pass (builder);
+
+  gst_cufft_pass_add_transform (&pass, op->axis, &forward, TRUE, TRUE);
+  gdouble apart = 2 * target->weigh (target->device, &pass).time;
+  gst_cufft_pass_add_transform (&pass, op->axis, &inverse, TRUE, TRUE);
+  gdouble together = target->weigh (target->device, &pass).time;
+  return isfinite (together) ? together : apart;
+}
+
 gdouble
 gst_cufft_builder_weigh_chirp (const GstCufftBuilder *builder, const GstCufftOp *op, gsize *best_length)
 {
   static const guint odd_factors[] = { 1, 3, 5, 7, 9, 15 };
-  const GstCufftTarget *target = builder->target;
   gsize needed = gst_cufft_builder_size (builder, op->axis) + find_bins (op).size - 1;
   gdouble least = INFINITY;
 
-  for (guint i = 0; i < G_N_ELEMENTS (odd_factors) && !(op->real && op->inverse); i++) {
-    GstCufftPass pass = gst_cufft_builder_fresh_pass (builder);
+  for (guint i = 0; i < G_N_ELEMENTS (odd_factors); i++) {
     gsize length = odd_factors[i];
     while (length < needed)
       length *= 2;
-    for (guint inverse = 0; inverse < 2; inverse++) {
-      const GstCufftOp half = padded_transform (op, length, inverse);
-      gst_cufft_pass_add_transform (&pass, op->axis, &half, TRUE, TRUE);
-    }
-    gdouble time = target->weigh (target->device, &pass).time * (gdouble) length / (gdouble) op->length;
+    if (length > MAX_LENGTH)
+      continue;
+    gdouble time = weigh_convolution (builder, op, length) * (gdouble) length / (gdouble) op->length;
     *best_length = time < least ? length : *best_length;
     least = MIN (least, time);
   }
@@ -89,6 +104,7 @@ gst_cufft_builder_chirp (GstCufftBuilder *builder, const GstCufftOp *op, gsize l
   const gsize n_samples = gst_cufft_builder_size (builder, op->axis);
   const GstCufftOp forward = padded_transform (op, length, FALSE),
                    inverse = padded_transform (op, length, TRUE);
+  const gboolean gives_real = op->real && op->inverse;
   g_autofree double complex *filter = g_new0 (double complex, length);
   g_autofree double complex *spectrum = g_new (double complex, length);
 
@@ -100,6 +116,8 @@ gst_cufft_builder_chirp (GstCufftBuilder *builder, const GstCufftOp *op, gsize l
 
   if (gst_cufft_pass_transformed (&builder->open))
     gst_cufft_builder_close (builder);
+  if (gives_real)
+    gst_cufft_builder_double_pairs (builder, op);
   const gdouble bound = builder->bound * fabs (builder->gain) * (gdouble) n_samples;
   multiply_by_chirp (builder, op, 0, n_samples);
   gst_cufft_builder_transform (builder, &forward);
@@ -107,6 +125,8 @@ gst_cufft_builder_chirp (GstCufftBuilder *builder, const GstCufftOp *op, gsize l
   gst_cufft_builder_transform (builder, &inverse);
   multiply_by_chirp (builder, op, bins.start, bins.size);
   builder->bound = bound;
+  if (gives_real)
+    gst_cufft_builder_take_real (builder);
   if (!keeps_neighbours (op))
     gst_cufft_builder_take (builder, op->axis, &op->map);
   return TRUE;

@@ -30,8 +30,7 @@ reshape (GstCufftBuilder *builder, guint rank, const gsize *sizes)
 }
 
 /* With n = n1 * n2, index i1 * n2 + i2 and bin k1 + n1 * k2: transforms along i1, a twiddle by k1 * i2, and
- * transforms along i2, stored transposed. A real inverse is the real part of the complex inverse of its half
- * spectrum with the paired bins doubled. */
+ * transforms along i2, stored transposed. */
 void
 gst_cufft_builder_split (GstCufftBuilder *builder, const GstCufftOp *op)
 {
@@ -45,15 +44,8 @@ gst_cufft_builder_split (GstCufftBuilder *builder, const GstCufftOp *op)
     add_on_host (builder, op);
     return;
   }
-  if (op->real && op->inverse) {
-    gsize n_bins = gst_cufft_builder_size (builder, op->axis);
-    gdouble *weights = g_new (gdouble, n_bins);
-    for (gsize k = 0; k < n_bins; k++)
-      weights[k] = k == 0 || 2 * k == n ? 1 : 2;
-    GstCufftTable table = gst_cufft_table_along (op->axis, weights, n_bins);
-    gst_cufft_builder_table (builder, GST_CUFFT_STEP_MULTIPLY, &table);
-    g_bytes_unref (table.values);
-  }
+  if (op->real && op->inverse)
+    gst_cufft_builder_double_pairs (builder, op);
 
   gsize split[RANK] = { 1, 1, n1, n / n1, 1 };
   for (guint d = 0; d < rank; d++) {
@@ -77,8 +69,7 @@ gst_cufft_builder_split (GstCufftBuilder *builder, const GstCufftOp *op)
                                                      1u << FIRST | 1u << INNER });
   reshape (builder, rank, sizes);
   if (op->real && op->inverse)
-    builder->is_complex = builder->open.loads_complex = builder->open.inputs[0].array.format.is_complex =
-        FALSE;
+    gst_cufft_builder_take_real (builder);
 
   const GstCufftMap bins = gst_cufft_map_range (n, 0, 1, op->map.extent);
   gst_cufft_builder_take (builder, op->axis, &bins);

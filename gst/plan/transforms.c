@@ -251,6 +251,26 @@ add_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
 }
 
 void
+gst_cufft_builder_double_pairs (GstCufftBuilder *builder, const GstCufftOp *op)
+{
+  gsize n_bins = gst_cufft_builder_size (builder, op->axis);
+  gdouble *weights = g_new (gdouble, n_bins);
+
+  for (gsize k = 0; k < n_bins; k++)
+    weights[k] = k == 0 || 2 * k == op->length ? 1 : 2;
+  GstCufftTable table = gst_cufft_table_along (op->axis, weights, n_bins);
+  gst_cufft_builder_table (builder, GST_CUFFT_STEP_MULTIPLY, &table);
+  g_bytes_unref (table.values);
+}
+
+void
+gst_cufft_builder_take_real (GstCufftBuilder *builder)
+{
+  gst_cufft_builder_close (builder);
+  builder->is_complex = builder->open.loads_complex = builder->open.inputs[0].array.format.is_complex = FALSE;
+}
+
+void
 gst_cufft_builder_transform (GstCufftBuilder *builder, const GstCufftOp *op)
 {
   if (try_fused (builder, op))
@@ -308,18 +328,27 @@ weigh_library (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ru
                                              : 2 * TRANSPOSE_TIME);
 }
 
+static gdouble
+weigh_chirp (const GstCufftBuilder *builder, const GstCufftOp *op, gsize *length)
+{
+  if (fuses_alone (builder, op))
+    return INFINITY;
+  return gst_cufft_builder_weigh_chirp (builder, op, length) +
+         (op->real && op->inverse ? EXTRA_PASS_TIME : 0);
+}
+
 /* Chooses among the device's own transform, a chirp and the library, and returns the transforms added. */
 static guint
 add_fastest (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_run, guint n_ops)
 {
   gsize length = 0, unused;
-  gdouble own = weigh_alone (builder, ops), chirp = gst_cufft_builder_weigh_chirp (builder, ops, &length);
+  gdouble own = weigh_alone (builder, ops), chirp = weigh_chirp (builder, ops, &length);
   gdouble all = MIN (own, chirp);
 
   if (gst_cufft_pass_transformed (&builder->open) && own <= chirp && try_fused (builder, ops))
     return 1;
   for (guint i = 1; i < n_run; i++)
-    all += MIN (weigh_alone (builder, &ops[i]), gst_cufft_builder_weigh_chirp (builder, &ops[i], &unused));
+    all += MIN (weigh_alone (builder, &ops[i]), weigh_chirp (builder, &ops[i], &unused));
   /* Axes that all fit on the chip may share passes there. */
   gboolean all_fuse = all < CHIP_AXIS_TIME * n_run;
   if (n_run > 1 && !all_fuse && suit_library (builder, ops, n_run) &&
