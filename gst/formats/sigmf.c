@@ -136,6 +136,29 @@ carried_fields (JsonObject *global)
   return fields;
 }
 
+/* One that is not optional may change what the samples mean, and none is supported. */
+static gboolean
+check_extensions (JsonObject *global, GError **error)
+{
+  JsonNode *node = member (global, "core:extensions");
+  JsonArray *extensions = node && JSON_NODE_HOLDS_ARRAY (node) ? json_node_get_array (node) : NULL;
+
+  for (guint e = 0; extensions && e < json_array_get_length (extensions); e++) {
+    JsonNode *extension = json_array_get_element (extensions, e);
+    JsonNode *optional =
+        JSON_NODE_HOLDS_OBJECT (extension) ? member (json_node_get_object (extension), "optional") : NULL;
+    if (!optional || json_node_get_value_type (optional) != G_TYPE_BOOLEAN ||
+        json_node_get_boolean (optional))
+      continue;
+    const gchar *name = text_member (json_node_get_object (extension), "name");
+    return gst_cufft_refuse (error,
+                             "it needs the SigMF extension %s, which is not supported; if the samples can be "
+                             "read without it, set its \"optional\" to true in core:extensions",
+                             name ? name : "with no name");
+  }
+  return TRUE;
+}
+
 static gboolean
 read_global (GstCufftReader *reader, JsonObject *global, GError **error)
 {
@@ -175,13 +198,15 @@ typedef struct {
 static gboolean
 read_capture (JsonNode *node, Capture *capture, GError **error)
 {
-  *capture = (Capture){ .global_index = G_MAXUINT64 };
+  *capture = (Capture){ 0 };
   if (!JSON_NODE_HOLDS_OBJECT (node))
     return gst_cufft_refuse (error, "each of its captures must be an object");
 
   JsonObject *object = json_node_get_object (node);
-  return read_count (object, "core:sample_start", &capture->start, error) &&
-         read_count (object, "core:global_index", &capture->global_index, error) &&
+  if (!read_count (object, "core:sample_start", &capture->start, error))
+    return FALSE;
+  capture->global_index = capture->start;
+  return read_count (object, "core:global_index", &capture->global_index, error) &&
          read_count (object, "core:header_bytes", &capture->header_bytes, error) &&
          read_number (object, "core:frequency", &capture->frequency, error);
 }
@@ -207,8 +232,7 @@ add_runs (GstCufftReader *reader, JsonArray *captures, guint64 origin, guint64 b
     if (capture.start < latest)
       return gst_cufft_refuse (error, "its captures are not in the order of core:sample_start");
     latest = capture.start;
-    gint64 new_lead =
-        capture.global_index == G_MAXUINT64 ? lead : (gint64) (capture.global_index - capture.start);
+    gint64 new_lead = (gint64) (capture.global_index - capture.start);
     if (c == 0) {
       lead = new_lead;
       run.center_frequency = capture.frequency;
@@ -244,7 +268,7 @@ gst_cufft_sigmf_describe (GstCufftReader *reader, JsonObject *root, guint64 begi
 
   if (captures && !JSON_NODE_HOLDS_ARRAY (captures))
     return gst_cufft_refuse (error, "its captures must be an array");
-  return read_global (reader, global, error) &&
+  return check_extensions (global, error) && read_global (reader, global, error) &&
          read_count (global, "core:trailing_bytes", &trailing_bytes, error) &&
          read_count (global, "core:offset", &origin, error) &&
          add_runs (reader, captures ? json_node_get_array (captures) : NULL, origin, begin_bytes,

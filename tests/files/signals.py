@@ -80,6 +80,24 @@ class Sigmf(FileCase):
         self.close([float(row[0]) for row in rows("out.csv")[1:]], np.r_[0:50, 75:125] / 1000, 1e-15)
         self.refuse("in.sigmf-meta", "retune", target="out.nc")
 
+    def test_an_omitted_global_index_is_the_sample_start(self):
+        write_sigmf(
+            [
+                {"sample_start": 0, "global_index": 30},
+                {"sample_start": 50},
+                {"sample_start": 60, "global_index": 90},
+            ]
+        )
+        self.convert("in.sigmf-meta", "out.csv")
+        self.close([float(row[0]) for row in rows("out.csv")[1:]], np.r_[0:60, 90:130] / 1000, 1e-15)
+
+    def test_extensions(self):
+        antenna = {"name": "antenna", "version": "1.0.0", "optional": True}
+        write_sigmf(extensions=[antenna])
+        self.same(self.read("in.sigmf-meta"), SAMPLES)
+        write_sigmf(extensions=[antenna, {"name": "packed", "version": "1.0.0", "optional": False}])
+        self.refuse("in.sigmf-meta", "extension packed", "optional")
+
     def test_archives(self):
         write_sigmf()
         for name, mode in ("in.sigmf", "w"), ("in.sigmf.gz", "w:gz"), ("in.sigmf.xz", "w:xz"):

@@ -64,6 +64,7 @@ TEXTS = {
 }
 META = {
     "global": {
+        "core:extensions": [{"name": "a", "optional": True}],
         "core:datatype": "ci16_le",
         "core:sample_rate": 1e6,
         "core:num_channels": 2,
