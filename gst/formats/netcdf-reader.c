@@ -9,9 +9,7 @@
 /* A file may be compressed, but deflate shrinks data at most 1032 times, and a value may be widened. */
 #define MAX_EXPANSION 8192.0
 #define MAX_CACHE_BYTES 0x1p30
-/* GStreamer parses nested caps by recursion, and in a time that doubles with each level. */
 #define MAX_SPECTRUM_BYTES 2048
-#define MAX_SPECTRUM_BRACKETS 8
 
 typedef struct {
   gint file;
@@ -47,22 +45,12 @@ check_plausible (const GstCufftReader *reader, const gchar *what, gdouble size_b
              what, size_bytes, reader->size_bytes);
 }
 
-static gboolean
-is_shallow (const gchar *text)
-{
-  guint n_brackets = 0;
-
-  for (const gchar *at = text; *at; at++)
-    n_brackets += strchr ("[{<", *at) != NULL;
-  return n_brackets <= MAX_SPECTRUM_BRACKETS && strlen (text) <= MAX_SPECTRUM_BYTES;
-}
-
 /* Takes back what our writer said of a spectrum, unless the axis has been cut or reordered since. */
 static void
 restore_spectrum (GstCufftAxis *dim, const gchar *text, const gdouble *coords, gdouble tolerance)
 {
-  g_autoptr (GstCaps) caps = is_shallow (text) ? gst_caps_from_string (text) : NULL;
-  g_autoptr (GstCufftInfo) info = caps && gst_caps_is_fixed (caps) ? gst_cufft_caps_parse (caps, NULL) : NULL;
+  g_autoptr (GstCaps) caps = strlen (text) <= MAX_SPECTRUM_BYTES ? gst_cufft_caps_from_text (text) : NULL;
+  g_autoptr (GstCufftInfo) info = caps ? gst_cufft_caps_parse (caps, NULL) : NULL;
 
   if (!info || info->rank != 1 || info->axes[0].size != dim->size)
     return;

@@ -151,8 +151,8 @@ read_note (GstCufftPart *part, GKeyFile *note, GError **error)
     return FALSE;
   part->index = (guint) index;
   part->count = (guint) count;
-  g_autoptr (GstCaps) caps = gst_caps_from_string (caps_text);
-  if (!caps || !gst_caps_is_fixed (caps))
+  g_autoptr (GstCaps) caps = gst_cufft_caps_from_text (caps_text);
+  if (!caps)
     return gst_cufft_refuse (error, "its caps are not those of a stream");
   return (part->info = gst_cufft_caps_parse (caps, error)) && read_average (part, note, error);
 }

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+/* GStreamer parses nested values by recursion, and in a time that doubles with each level. */
+#define MAX_DEPTH 8
+#define STRING_CAST "(string)"
+
 /* A field of a caps structure and the member that it fills. It is left out while it has its default. */
 typedef struct {
   const gchar *name;
@@ -193,8 +197,9 @@ read_structure (const GstStructure *structure, GstCufftInfo *info, GError **erro
   g_autofree gchar *shape = gst_cufft_caps_field_text (structure, "shape");
   gboolean is_t;
   /* GStreamer reads axes=t and axes=f as truth values. */
-  g_autofree gchar *names =
-      gst_structure_get_boolean (structure, "axes", &is_t) ? g_strdup (is_t ? "t" : "f") : gst_cufft_caps_field_text (structure, "axes");
+  g_autofree gchar *names = gst_structure_get_boolean (structure, "axes", &is_t)
+                                ? g_strdup (is_t ? "t" : "f")
+                                : gst_cufft_caps_field_text (structure, "axes");
   gsize sizes[GST_CUFFT_MAX_RANK];
   guint rank;
 
@@ -223,6 +228,40 @@ read_structure (const GstStructure *structure, GstCufftInfo *info, GError **erro
   gst_structure_get (structure, "metadata", GST_TYPE_STRUCTURE, &info->metadata, NULL);
   return read_fields (structure, scale_fields, info, error) &&
          read_axis (structure, "time-axis", &info->time, error) && gst_cufft_info_check (info, error);
+}
+
+/* What stands in quotes is parsed in its turn, unless it is said to be a string. */
+static gboolean
+is_shallow (const gchar *text, guint outer_depth)
+{
+  guint depth = outer_depth;
+
+  for (const gchar *at = text; *at && depth <= MAX_DEPTH; at++) {
+    depth += strchr ("[{<", *at) != NULL;
+    depth -= depth > outer_depth && strchr ("]}>", *at);
+    if (*at != '"')
+      continue;
+    const gchar *quote = at;
+    while (at[1] && at[1] != '"' && (at[1] != '\\' || at[2]))
+      at += at[1] == '\\' ? 2 : 1;
+    const gsize n_cast = strlen (STRING_CAST);
+    if ((gsize) (quote - text) < n_cast || strncmp (quote - n_cast, STRING_CAST, n_cast) != 0) {
+      g_autofree gchar *escaped = g_strndup (quote + 1, (gsize) (at - quote)),
+                       *inner = g_strcompress (escaped);
+      if (!is_shallow (inner, depth + 1))
+        return FALSE;
+    }
+    at += at[1] == '"';
+  }
+  return depth <= MAX_DEPTH;
+}
+
+GstCaps *
+gst_cufft_caps_from_text (const gchar *text)
+{
+  g_autoptr (GstCaps) caps = is_shallow (text, 0) ? gst_caps_from_string (text) : NULL;
+
+  return caps && gst_caps_is_fixed (caps) ? g_steal_pointer (&caps) : NULL;
 }
 
 GstCufftInfo *

@@ -8,6 +8,10 @@
 /* A field as text, whatever type the caps parser gave it; NULL if it is absent. Free it. */
 gchar *gst_cufft_caps_field_text (const GstStructure *structure, const gchar *name);
 
+/* Fixed caps from the text of a file. NULL if it is anything else, or nested more deeply than ours ever are.
+ */
+GstCaps *gst_cufft_caps_from_text (const gchar *text);
+
 /* Takes our own caps, and caps as people type them. */
 GstCufftInfo *gst_cufft_caps_parse (const GstCaps *caps, GError **error);
 

@@ -258,6 +258,18 @@ class Refusals(ShardCase):
         self.run_parts("in.cf32", SPECTRA, "part-%d.npy", 4, [2])
         self.expect_whole("in.cf32", SPECTRA, "npy")
 
+    def test_a_note_with_deeply_nested_caps(self):
+        self.run_parts("in.cf32", SPECTRA, "part-%d.npy", 2)
+        note = Path("part-1.npy.shard")
+        text, start = note.read_text(), "caps=application/x-tensor,"
+        self.assertIn(start, text)
+        quoted = '(structure)"s,b=' + r"\\173" * 100_000 + '"'
+        for value in "{" * 100_000, "<" * 60, quoted:
+            note.write_text(text.replace(start, f"{start} a={value},"))
+            self.refuse_merge("part-1.npy.shard", "its caps")
+        note.write_text(text.replace(start, f'{start} a=(string)"{"[" * 60}",'))
+        self.expect_whole("in.cf32", SPECTRA, "npy")
+
     def test_parts_of_an_older_job_are_not_merged(self):
         self.run_parts("in.cf32", SPECTRA, "part-%d.npy", 3)
         self.run_parts("in.cf32", f"{SPECTRA} db=true", "part-%d.npy", 3, [0, 2])

@@ -126,12 +126,9 @@ static GstCufftInfo *
 info_of (const gchar *fields, GError **error)
 {
   g_autofree gchar *text = g_strconcat (GST_CUFFT_TENSOR_CAPS ",", fields, NULL);
-  /* GStreamer takes twice as long for each bracket that is left open. */
-  g_autoptr (GstCaps) caps =
-      g_regex_match_simple ("([[<{][^[<{]*){8}", text, G_REGEX_RAW, 0) ? NULL : gst_caps_from_string (text);
+  g_autoptr (GstCaps) caps = gst_cufft_caps_from_text (text);
 
-  /* A pad is given nothing else. */
-  if (caps && gst_caps_is_fixed (caps))
+  if (caps)
     return gst_cufft_caps_parse (caps, error);
   gst_cufft_refuse (error, "these are not fixed caps");
   return NULL;
