@@ -16,7 +16,6 @@ struct _GstCufftElement {
   GstCufftBacklog
       *backlog; /* behind a live source. Until it is empty, its thread has the outlet and `state` */
   guint64 n_dropped;
-  GstCufftOutlet *outlet;
   gboolean has_new_caps;
   GstEvent *segment; /* waits for the output's caps */
   GstFlowReturn flow;
@@ -29,6 +28,7 @@ struct _GstCufftElement {
   GstCufftTally *tally;
 
   /* Written under both that lock and the object lock, and so read under either. */
+  GstCufftOutlet *outlet;
   GstCufftPool *pool;
   gboolean follows_ours; /* the input comes in chunks already */
   GstCufftSource source; /* all zeros unless this is the first of our elements */

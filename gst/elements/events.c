@@ -145,7 +145,11 @@ gst_cufft_events_sink (GstPad *pad, GstObject *parent, GstEvent *event)
       return TRUE;
     break;
   case GST_EVENT_FLUSH_START:
-    gst_cufft_outlet_start_flush (self->outlet);
+    /* This comes without the stream lock, so a stop may overtake it. */
+    GST_OBJECT_LOCK (self);
+    if (self->outlet)
+      gst_cufft_outlet_start_flush (self->outlet);
+    GST_OBJECT_UNLOCK (self);
     break;
   case GST_EVENT_FLUSH_STOP:
     take_flush (self);

@@ -205,13 +205,15 @@ gst_cufft_setup_lead_off (GstCufftElement *self)
 void
 gst_cufft_setup_start (GstCufftElement *self)
 {
-  self->outlet = gst_cufft_outlet_new (self->srcpad, self->spec->tail);
+  GstCufftOutlet *outlet = gst_cufft_outlet_new (self->srcpad, self->spec->tail);
+
   self->inlet = (GstCufftInlet){ 0 };
   self->flow = GST_FLOW_OK;
   self->has_input = self->has_new_caps = FALSE;
   self->n_dropped = 0;
   g_atomic_int_set (&self->is_stale, TRUE);
   GST_OBJECT_LOCK (self);
+  self->outlet = outlet;
   gst_clear_structure (&self->last_stats);
   self->last_clips = 0;
   self->pipeline_latency = 0;
@@ -225,7 +227,10 @@ gst_cufft_setup_stop (GstCufftElement *self)
   gst_cufft_timer_stop (self);
   g_clear_pointer (&self->backlog, gst_cufft_backlog_free);
   gst_cufft_source_leave (&self->source);
-  g_clear_pointer (&self->outlet, gst_cufft_outlet_free);
+  GST_OBJECT_LOCK (self);
+  GstCufftOutlet *outlet = g_steal_pointer (&self->outlet);
+  GST_OBJECT_UNLOCK (self);
+  g_clear_pointer (&outlet, gst_cufft_outlet_free);
   g_clear_pointer (&self->state, self->spec->free_state);
   g_clear_pointer (&self->tally, g_atomic_rc_box_release);
   self->is_sharded = FALSE;

@@ -340,6 +340,28 @@ add_row (const gchar *kind, TFun function, guint row)
   suite_add_row (name, function, (gint) row, SUITE_EACH_DEVICE);
 }
 
+static GstPadProbeReturn
+stop_element (GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info, G_GNUC_UNUSED gpointer unused)
+{
+  gst_element_set_state (GST_PAD_PARENT (pad), GST_STATE_READY);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* The start of a flush holds no lock, so a change of state does not wait for it. */
+GST_START_TEST (a_stop_may_overtake_a_flush)
+{
+  g_autoptr (GstElement) element = gst_object_ref_sink (gst_element_factory_make ("cufft", NULL));
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, "sink");
+
+  gst_element_set_state (element, GST_STATE_PAUSED);
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH, stop_element,
+                     NULL, NULL);
+  gst_pad_send_event (pad, gst_event_new_flush_start ());
+  fail_unless_equals_int (GST_STATE (element), GST_STATE_READY);
+  gst_element_set_state (element, GST_STATE_NULL);
+}
+GST_END_TEST
+
 int
 main (int argc, char **argv)
 {
@@ -356,6 +378,7 @@ main (int argc, char **argv)
   suite_add_row ("timed-hole/offsets", timed_hole, BY_OFFSETS, SUITE_ONCE);
   suite_add_row ("timed-hole/gap", timed_hole, BY_GAP, SUITE_ONCE);
   suite_add (new_segment_ends_frames_and_averages, SUITE_EACH_DEVICE);
+  suite_add (a_stop_may_overtake_a_flush, SUITE_ONCE);
   suite_add (raw_parts_make_one_stream, SUITE_ONCE);
   suite_add_row ("pairs_stay_paired/sink_0", pairs_stay_paired_behind_a_hole, 0, SUITE_ONCE);
   suite_add_row ("pairs_stay_paired/sink_1", pairs_stay_paired_behind_a_hole, 1, SUITE_ONCE);
