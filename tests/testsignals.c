@@ -152,6 +152,25 @@ GST_START_TEST (the_sink_times_all_but_the_first_buffer)
 }
 GST_END_TEST
 
+GST_START_TEST (the_sink_counts_afresh_after_ready)
+{
+  g_autoptr (GstElement) pipeline =
+      gst_parse_launch ("cuffttestsrc num-frames=10 ! cuffttestsink name=sink silent=true", NULL);
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+  guint64 n_frames = 0;
+
+  for (guint start = 0; start < 2; start++) {
+    gst_element_set_state (pipeline, GST_STATE_PLAYING);
+    g_autoptr (GstMessage) report =
+        gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_ELEMENT);
+    n_frames = count_in (gst_message_get_structure (report), "total-frames");
+    gst_element_set_state (pipeline, GST_STATE_READY);
+  }
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  fail_unless_equals_uint64 (n_frames, 10);
+}
+GST_END_TEST
+
 GST_START_TEST (a_bad_setting_is_one_error)
 {
   static const gchar *const cases[][2] = {
@@ -188,6 +207,7 @@ main (int argc, char **argv)
   suite_add (a_resident_signal_repeats_after_its_replay, SUITE_EACH_DEVICE);
   suite_add (buffers_are_stamped_and_the_length_is_known, SUITE_ONCE);
   suite_add (the_sink_times_all_but_the_first_buffer, SUITE_ONCE);
+  suite_add (the_sink_counts_afresh_after_ready, SUITE_ONCE);
   suite_add (a_bad_setting_is_one_error, SUITE_ONCE);
   return suite_main (argc, argv);
 }

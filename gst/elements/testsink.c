@@ -87,16 +87,20 @@ print_rate (GstCufftTestSink *self)
            all.size_bytes, rate);
 }
 
-static gboolean
-start (GstBaseSink *base)
+/* Not start(), which comes with READY, and so only once for several runs. */
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
 {
-  GstCufftTestSink *self = (GstCufftTestSink *) base;
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) lock = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  GstCufftTestSink *self = (GstCufftTestSink *) element;
 
-  self->frame_bytes = 0;
-  self->n_buffers = 0;
-  self->first = self->latest = (Mark){ 0 };
-  return TRUE;
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
+    GST_OBJECT_LOCK (self);
+    self->frame_bytes = 0;
+    self->n_buffers = 0;
+    self->first = self->latest = (Mark){ 0 };
+    GST_OBJECT_UNLOCK (self);
+  }
+  return GST_ELEMENT_CLASS (gst_cufft_test_sink_parent_class)->change_state (element, transition);
 }
 
 static gboolean
@@ -164,7 +168,7 @@ gst_cufft_test_sink_class_init (GstCufftTestSinkClass *klass)
                                          "Leaves results on the device and reports their rate", PACKAGE);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &pad);
   gst_cufft_properties_install (klass, properties, offsetof (GstCufftTestSink, settings));
-  klass->start = start;
+  GST_ELEMENT_CLASS (klass)->change_state = change_state;
   klass->set_caps = set_caps;
   klass->propose_allocation = propose_allocation;
   klass->render = render;
