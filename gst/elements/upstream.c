@@ -69,8 +69,10 @@ gst_cufft_upstream_inputs (GstPad *srcpad)
   GstIterator *iterator = gst_pad_iterate_internal_links (srcpad);
 
   if (iterator) {
-    while (gst_iterator_foreach (iterator, collect, pads) == GST_ITERATOR_RESYNC)
+    while (gst_iterator_foreach (iterator, collect, pads) == GST_ITERATOR_RESYNC) {
+      g_ptr_array_set_size (pads, 0);
       gst_iterator_resync (iterator);
+    }
     gst_iterator_free (iterator);
   }
   return pads;
