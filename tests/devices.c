@@ -169,6 +169,22 @@ plan_meanwhile (gpointer stop)
   return is_right ? NULL : stop;
 }
 
+/* With no time at all FFTW measures nothing, and so gains no wisdom. */
+GST_START_TEST (the_application_keeps_its_time_limit_for_fftw)
+{
+  const gfloat pair[] = { 1, 2 };
+  fftwf_complex data[77];
+
+  fftwf_set_timelimit (0);
+  run_free (checks_process (pair, sizeof pair, "cufftchunk device=cpu format=f32 size=2 ! cufft"));
+  fftwf_destroy_plan (fftwf_plan_dft_1d (G_N_ELEMENTS (data), data, data, FFTW_FORWARD, FFTW_MEASURE));
+  fftwf_plan measured =
+      fftwf_plan_dft_1d (G_N_ELEMENTS (data), data, data, FFTW_FORWARD, FFTW_MEASURE | FFTW_WISDOM_ONLY);
+  fftwf_set_timelimit (FFTW_NO_TIMELIMIT);
+  fail_if (measured);
+}
+GST_END_TEST
+
 GST_START_TEST (sixteen_pipelines_start_while_the_application_plans)
 {
   enum { N_PIPELINES = 16 };
@@ -294,6 +310,7 @@ main (int argc, char **argv)
   suite_add (frame_above_host_memory_goes_through_scratch, SUITE_EACH_DEVICE);
   suite_add (file_job_repeats_bit_for_bit, SUITE_EACH_DEVICE);
   suite_add (no_gpu_means_the_cpu_unless_cuda_is_asked_for, SUITE_ONCE);
+  suite_add (the_application_keeps_its_time_limit_for_fftw, SUITE_ONCE);
   suite_add (sixteen_pipelines_start_while_the_application_plans, SUITE_EACH_DEVICE);
   suite_add (memory_levels_off_over_size_changes, SUITE_ONCE);
   suite_add (memory_levels_off_over_starts_and_stops, SUITE_EACH_DEVICE);

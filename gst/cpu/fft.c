@@ -3,14 +3,12 @@
 #include <fftw3.h>
 #include <stdlib.h>
 
-/* FFTW settles for the best plan so far after about this long. */
-#define MEASURE_SECONDS 2.0
-
 /* The two precisions are separate libraries with the same calls. */
 #define FFTW(is_double, call) ((is_double) ? fftw_##call : fftwf_##call)
 #define FFTW_PLAN(is_double, call) ((is_double) ? (gpointer) fftw_##call : (gpointer) fftwf_##call)
 
-/* FFTW's own lock covers planning, but not its wisdom or its time limit. */
+/* FFTW's own lock covers planning, but not its wisdom. Its time limit is the application's, since it cannot
+ * be read and put back; our lines are short enough to need none. */
 G_LOCK_DEFINE_STATIC (planner);
 
 static gchar *
@@ -88,10 +86,7 @@ gst_cufft_fft_plan (GstCufftFft *fft, gchar *scratch)
     FFTW (fft->is_double, make_planner_thread_safe ());
     load_wisdom (fft->is_double);
   }
-  /* Wisdom is filed under the time limit that it was found with. */
-  FFTW (fft->is_double, set_timelimit (MEASURE_SECONDS));
   fft->measured = make_plan (fft, scratch, FFTW_MEASURE | FFTW_WISDOM_ONLY);
-  FFTW (fft->is_double, set_timelimit (FFTW_NO_TIMELIMIT));
   if (!fft->measured)
     fft->guessed = make_plan (fft, scratch, FFTW_ESTIMATE);
   G_UNLOCK (planner);
@@ -104,9 +99,7 @@ gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch)
   if (fft->measured || fft->own)
     return;
   G_LOCK (planner);
-  FFTW (fft->is_double, set_timelimit (MEASURE_SECONDS));
   fft->measured = make_plan (fft, scratch, FFTW_MEASURE);
-  FFTW (fft->is_double, set_timelimit (FFTW_NO_TIMELIMIT));
   save_wisdom (fft->is_double);
   G_UNLOCK (planner);
 }

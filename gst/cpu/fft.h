@@ -21,7 +21,7 @@ typedef struct {
 
 /* Has FFTW plan at once, from wisdom if there is any. Returns FALSE if FFTW has no plan. */
 gboolean gst_cufft_fft_plan (GstCufftFft *fft, gchar *scratch);
-/* Finds a faster plan by trial, which overwrites `scratch`, blocks for up to seconds and adds to the user's
+/* Finds a faster plan by trial, which overwrites `scratch`, blocks meanwhile and adds to the user's
  * cache. For one thread at a time. */
 void gst_cufft_fft_measure (GstCufftFft *fft, gchar *scratch);
 /* Transforms all of the planned lines by FFTW, and may overwrite them. */
