@@ -171,6 +171,15 @@ GST_START_TEST (the_sink_counts_afresh_after_ready)
 }
 GST_END_TEST
 
+GST_START_TEST (bad_caps_at_the_sink_are_one_error)
+{
+  g_autoptr (Run) run =
+      run_new ("fakesrc num-buffers=2 ! application/x-tensor,format=q7 ! cuffttestsink silent=true");
+
+  run_expect_error (run, "q7");
+}
+GST_END_TEST
+
 GST_START_TEST (a_bad_setting_is_one_error)
 {
   static const gchar *const cases[][2] = {
@@ -208,6 +217,7 @@ main (int argc, char **argv)
   suite_add (buffers_are_stamped_and_the_length_is_known, SUITE_ONCE);
   suite_add (the_sink_times_all_but_the_first_buffer, SUITE_ONCE);
   suite_add (the_sink_counts_afresh_after_ready, SUITE_ONCE);
+  suite_add (bad_caps_at_the_sink_are_one_error, SUITE_ONCE);
   suite_add (a_bad_setting_is_one_error, SUITE_ONCE);
   return suite_main (argc, argv);
 }

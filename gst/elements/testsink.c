@@ -19,6 +19,7 @@ typedef struct {
   GstBaseSink parent;
   Settings settings;
   gsize frame_bytes; /* 0 until there are caps */
+  GstFlowReturn flow;
 
   /* Under the object lock. The rate is taken between the first buffer and the latest, so start-up is left
    * out, and with it the first buffer, whose work was done before the clock started. */
@@ -96,6 +97,7 @@ change_state (GstElement *element, GstStateChange transition)
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
     GST_OBJECT_LOCK (self);
     self->frame_bytes = 0;
+    self->flow = GST_FLOW_OK;
     self->n_buffers = 0;
     self->first = self->latest = (Mark){ 0 };
     GST_OBJECT_UNLOCK (self);
@@ -106,14 +108,13 @@ change_state (GstElement *element, GstStateChange transition)
 static gboolean
 set_caps (GstBaseSink *base, GstCaps *caps)
 {
+  GstCufftTestSink *self = (GstCufftTestSink *) base;
   g_autoptr (GError) error = NULL;
   g_autoptr (GstCufftInfo) info = gst_cufft_caps_parse (caps, &error);
 
-  if (!info) {
-    gst_cufft_error_post (base, error);
-    return FALSE;
-  }
-  ((GstCufftTestSink *) base)->frame_bytes = gst_cufft_info_frame_bytes (info);
+  /* After a refusal the source would post a second error. The next buffer stops it quietly. */
+  self->flow = info ? GST_FLOW_OK : gst_cufft_error_post (base, error);
+  self->frame_bytes = info ? gst_cufft_info_frame_bytes (info) : 0;
   return TRUE;
 }
 
@@ -136,7 +137,7 @@ render (GstBaseSink *base, GstBuffer *buffer)
   self->latest.n_frames += self->frame_bytes ? size_bytes / self->frame_bytes : 0;
   if (self->n_buffers++ == 0)
     self->first = self->latest;
-  return GST_FLOW_OK;
+  return self->flow;
 }
 
 static gboolean
