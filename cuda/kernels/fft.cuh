@@ -32,13 +32,17 @@ struct Roots {
   constexpr Roots () : re (), im ()
   {
     for (int k = 0; k < R; k++) {
-      /* Taylor's series, within an eighth of a turn of an axis. */
-      int quarters = (8 * k + R) / (2 * R);
-      double angle = 1.5707963267948966 * (4 * k - quarters * R) / R, term = 1, sums[4] = {};
-      for (int order = 0; order < 24; term *= angle / ++order)
-        sums[(order + quarters) % 4] += term;
-      re[k] = sums[0] - sums[2];
-      im[k] = sums[3] - sums[1];
+      /* Taylor's series, within an eighth of a turn of an axis, and from the smallest term up. */
+      const int quarters = (8 * k + R) / (2 * R);
+      const double angle = 1.5707963267948966 * (4 * k - quarters * R) / R;
+      double cosine = 1, sine = 1;
+      for (int order = 22; order > 0; order -= 2) {
+        cosine = 1 - cosine * angle * angle / (order * (order - 1));
+        sine = 1 - sine * angle * angle / (order * (order + 1));
+      }
+      const double sign = quarters & 2 ? -1 : 1;
+      re[k] = sign * (quarters & 1 ? -sine * angle : cosine);
+      im[k] = -sign * (quarters & 1 ? cosine : sine * angle);
     }
   }
 };

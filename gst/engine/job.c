@@ -5,6 +5,7 @@
 #include "tensor/phase.h"
 
 #define BRIEF_JOB_BYTES ((gsize) 128 << 20)
+#define BRIEF_UPLOAD_BYTES ((gsize) 1 << 20)
 
 struct _GstCufftJob {
   GstCufftTask task;
@@ -286,8 +287,8 @@ queue_work (Work *work, guint64 *clips, GError **error)
 static gboolean
 is_brief (const GstCufftJob *job)
 {
-  return job->request.is_inline || (gst_cufft_chunk_holder (&job->request.chunk) &&
-                                    job->request.stays_resident && job->reserved_bytes <= BRIEF_JOB_BYTES);
+  gsize most_bytes = gst_cufft_chunk_holder (&job->request.chunk) ? BRIEF_JOB_BYTES : BRIEF_UPLOAD_BYTES;
+  return job->request.is_inline || (job->request.stays_resident && job->reserved_bytes <= most_bytes);
 }
 
 static void

@@ -3,6 +3,9 @@
 #include "plan/builder.h"
 #include "plan/edit.h"
 
+#define GST_CUFFT_DOUBLE 1
+#include "tensor/sample.h"
+
 #include <complex.h>
 #include <math.h>
 
@@ -72,7 +75,8 @@ chirp_at (const GstCufftOp *op, gint64 m)
   gint64 period = 2 * (gint64) op->length;
   gint64 half_turns = (gint64) ((__int128) m * m % period);
 
-  return cexp ((op->inverse ? I : -I) * G_PI * (gdouble) half_turns / (gdouble) op->length);
+  const Complex z = gst_cufft_twiddle (op->inverse ? half_turns : -half_turns, period);
+  return z.re + I * z.im;
 }
 
 /* Takes `values`. */

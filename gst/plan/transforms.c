@@ -14,6 +14,8 @@
 #define TRANSPOSE_TIME 1.5
 /* An axis that takes longer is no plain trip over the chip. */
 #define CHIP_AXIS_TIME 1.5
+/* Below this prime factor, a chirp in double precision has twice the library's error. */
+#define EXACT_CHIRP_FACTOR 64
 
 static gsize
 input_size (const GstCufftOp *op)
@@ -331,7 +333,8 @@ weigh_library (const GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ru
 static gdouble
 weigh_chirp (const GstCufftBuilder *builder, const GstCufftOp *op, gsize *length)
 {
-  if (fuses_alone (builder, op))
+  if (fuses_alone (builder, op) ||
+      (builder->open.is_double && gst_cufft_largest_factor (op->length) < EXACT_CHIRP_FACTOR))
     return INFINITY;
   return gst_cufft_builder_weigh_chirp (builder, op, length) +
          (op->real && op->inverse ? EXTRA_PASS_TIME : 0);

@@ -102,16 +102,20 @@ gst_cufft_decibel (Real x, Real factor)
          gst_cufft_log2 (x < GST_CUFFT_SMALLEST_NORMAL ? GST_CUFFT_SMALLEST_NORMAL : x);
 }
 
-/* exp (2 pi i * turns / length), for |turns| < length. */
+/* exp (2 pi i * turns / length), for |turns| < length. Whole quarters of a turn come off exactly, since the
+ * rounding of a larger angle would cost a double its last digit. */
 GST_CUFFT_INLINE Complex
 gst_cufft_twiddle (long long turns, long long length)
 {
-  double half_turns = 2.0 * (double) turns / (double) length;
+  const long long quarters = (8 * (turns + length) + length) / (2 * length);
+  const double half_turns = (double) (4 * (turns + length) - quarters * length) / (double) (2 * length);
 #ifdef __CUDACC_RTC__
-  return gst_cufft_complex (cospi (half_turns), sinpi (half_turns));
+  const Real re = cospi (half_turns), im = sinpi (half_turns);
 #else
-  return gst_cufft_complex (cos (M_PI * half_turns), sin (M_PI * half_turns));
+  const Real re = cos (M_PI * half_turns), im = sin (M_PI * half_turns);
 #endif
+  const Complex z = quarters & 1 ? gst_cufft_complex (-im, re) : gst_cufft_complex (re, im);
+  return quarters & 2 ? gst_cufft_complex (-z.re, -z.im) : z;
 }
 
 GST_CUFFT_INLINE unsigned long long
