@@ -5,7 +5,6 @@
 #include <json-glib/json-glib.h>
 #include <sanitizer/lsan_interface.h>
 
-__typeof__ (gst_caps_from_string) __real_gst_caps_from_string, __wrap_gst_caps_from_string;
 __typeof__ (json_parser_load_from_data) __real_json_parser_load_from_data, __wrap_json_parser_load_from_data;
 
 static void
@@ -15,13 +14,14 @@ ignore (G_GNUC_UNUSED const gchar *domain, G_GNUC_UNUSED GLogLevelFlags level,
 }
 
 GstCaps *
-__wrap_gst_caps_from_string (const gchar *text)
+gst_caps_from_string (const gchar *text)
 {
+  __typeof__ (gst_caps_from_string) *real = dlsym (RTLD_NEXT, __func__);
   GLogLevelFlags fatal = g_log_set_always_fatal (G_LOG_LEVEL_ERROR);
   GLogFunc handler = g_log_set_default_handler (ignore, NULL);
 
   __lsan_disable ();
-  GstCaps *caps = __real_gst_caps_from_string (text);
+  GstCaps *caps = real (text);
   __lsan_enable ();
   g_log_set_default_handler (handler, NULL);
   g_log_set_always_fatal (fatal);

@@ -4,5 +4,5 @@ if '-fsanitize=fuzzer-no-link' in get_option('c_args')
   executable('fuzz', 'excused.c',
     link_whole: fuzz_lib,
     dependencies: [formats_dep, net_dep, dependency('json-glib-1.0')],
-    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=gst_caps_from_string,--wrap=json_parser_load_from_data'])
+    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=json_parser_load_from_data'])
 endif
