@@ -23,8 +23,7 @@ typedef struct {
   CUevent finished, followed;
 } GstCufftStream;
 
-/* Makes the GPU's context current until the scope ends, and then leaves the thread as the application had it.
- */
+/* Makes the GPU's context current until the scope ends, and then leaves the thread as it was. */
 typedef CUresult GstCufftCurrent;
 static inline void
 gst_cufft_current_clear (const GstCufftCurrent *pushed)

@@ -1,5 +1,4 @@
-/* A pass made ready on a GPU, and shared by all pipelines that run the same one. These are GstCufftBackend's.
- */
+/* A pass made ready on a GPU, and shared by all pipelines that run the same one; see GstCufftBackend. */
 #pragma once
 
 #include "engine/backend.h"

@@ -58,8 +58,8 @@ try_split (GstCufftRoute *best, const GstCufftTrip *trip, gsize factor, guint n_
   }
 }
 
-/* Replaces `best` with any faster route of `n_trips`, whose work area starts at `offset`. Times
- * are for a frame here, not for a position. */
+/* Replaces `best` with any faster route of `n_trips`, whose work area starts at `offset`. Times are for a
+ * frame here, not for a position. */
 static void
 search (GstCufftRoute *best, const GstCufftTrip *trip, guint n_trips, gsize offset, const GstCufftChip *chip)
 {

@@ -164,7 +164,7 @@ gst_cufft_source_new (const GstCufftTrip *trip, const GstCufftShape *shape)
   g_string_append_printf (text, "constexpr Pass PASS = {\n  %u,\n", pass->rank);
   write_dims (text, trip);
   g_string_append (text, "  { ");
-  for (guint i = 0; i < (pass->combine ? 2u : 1u); i++) {
+  for (guint i = 0; i < gst_cufft_pass_count_inputs (pass); i++) {
     g_string_append (text, "{ ");
     write_array (text, &pass->inputs[i].array, pass->rank);
     write_number (text, pass->inputs[i].zero);

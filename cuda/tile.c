@@ -41,7 +41,7 @@ find_tile (const GstCufftTrip *trip, const GstCufftChip *chip)
   const gboolean loads_pairs = halves && !only->inverse;
   Tile tile = { trip, chip, halves, .size = 1, .neighbours = 1, .point_bytes = pass->is_double ? 16 : 8 };
 
-  for (guint i = 0; i < (pass->combine ? 2u : 1u); i++)
+  for (guint i = 0; i < gst_cufft_pass_count_inputs (pass); i++)
     tile.fetch_bytes += gst_cufft_format_bytes (pass->inputs[i].array.format) * (loads_pairs ? 2 : 1);
   /* While the planner asks, the output is not yet known. */
   const gboolean is_narrow =

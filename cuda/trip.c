@@ -55,7 +55,7 @@ gst_cufft_trip_stride (const GstCufftTrip *trip, const GstCufftArray *array, gui
   return (gsize) ABS (array->strides[d]);
 }
 
-/* Dense, in the order in which the first trip's threads hold the values. */
+/* Dense, in the order in which the first trip's threads hold the values. Returns the bytes of a frame. */
 static gsize
 lay_out (GstCufftArray *array, const GstCufftTrip *first, guint beside)
 {

@@ -14,18 +14,12 @@ image_dims (const GstCufftOp *op)
   return has_channels ? op->axes & (op->axes - 1) : op->axes;
 }
 
-static GstCufftPlace
-floats_of (const GstCufftBuilder *builder)
-{
-  return (GstCufftPlace){ gst_cufft_format_float (builder->open.is_double, builder->is_complex) };
-}
-
 static void
 store_floats (GstCufftBuilder *builder)
 {
   gst_cufft_builder_apply_gain (builder, 0);
-  if (!gst_cufft_builder_is_stored (builder, floats_of (builder)))
-    gst_cufft_builder_store (builder, floats_of (builder));
+  if (!gst_cufft_builder_is_stored (builder, gst_cufft_builder_floats (builder)))
+    gst_cufft_builder_store (builder, gst_cufft_builder_floats (builder));
 }
 
 static GstCufftKept
@@ -33,8 +27,7 @@ describe_open (const GstCufftBuilder *builder)
 {
   GstCufftKept kept = { .input = builder->open.inputs[0], .is_held = TRUE };
 
-  for (guint d = 0; d < builder->open.rank; d++)
-    kept.sizes[d] = gst_cufft_builder_size (builder, d);
+  gst_cufft_builder_sizes (builder, kept.sizes);
   return kept;
 }
 
@@ -68,7 +61,7 @@ subtract_first (GstCufftBuilder *builder, guint dims)
   for (guint d = 1; d < builder->open.rank; d++)
     first.sizes[d] = dims & 1u << d ? 1 : first.sizes[d];
   recall (builder, &first);
-  gst_cufft_builder_store (builder, floats_of (builder));
+  gst_cufft_builder_store (builder, gst_cufft_builder_floats (builder));
   GstCufftArray operand = builder->open.inputs[0].array;
   for (guint d = 1; d < builder->open.rank; d++)
     operand.strides[d] = dims & 1u << d ? 0 : operand.strides[d];

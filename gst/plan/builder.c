@@ -1,5 +1,6 @@
 #include "plan/builder.h"
 #include "plan/edit.h"
+#include "plan/share.h"
 
 #include <math.h>
 
@@ -26,8 +27,8 @@ storage_clear (gpointer storage)
   g_clear_pointer (&((GstCufftStorage *) storage)->bytes, g_bytes_unref);
 }
 
-static void
-current_sizes (const GstCufftBuilder *builder, gsize *sizes)
+void
+gst_cufft_builder_sizes (const GstCufftBuilder *builder, gsize *sizes)
 {
   for (guint d = 0; d < builder->open.rank; d++)
     sizes[d] = gst_cufft_builder_size (builder, d);
@@ -71,9 +72,8 @@ gst_cufft_builder_open (GstCufftBuilder *builder, GstCufftInput input, guint ran
                           .inputs = { input },
                           .loads_complex = builder->is_complex,
                           .gain = 1 };
-  for (guint d = 0; d < rank; d++) {
+  for (guint d = 0; d < rank; d++)
     pass->dims[d] = gst_cufft_dim_plain (d ? sizes[d] : 1);
-  }
 }
 
 static GstCufftInput
@@ -136,7 +136,7 @@ gst_cufft_builder_emit (GstCufftBuilder *builder, const GstCufftPass *from)
   GstCufftPass *pass = &planned.pass;
 
   bind (&planned, &pass->output.slot);
-  for (guint i = 0; i < (pass->combine ? 2u : 1u); i++)
+  for (guint i = 0; i < gst_cufft_pass_count_inputs (pass); i++)
     bind (&planned, &pass->inputs[i].array.slot);
   for (guint s = 0; s < pass->n_steps; s++)
     if (gst_cufft_step_has_operand (&pass->steps[s]))
@@ -163,7 +163,7 @@ gst_cufft_builder_lies_as (const GstCufftBuilder *builder, GstCufftPlace place)
   const GstCufftArray *input = &pass->inputs[0].array;
   gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 };
 
-  current_sizes (builder, sizes);
+  gst_cufft_builder_sizes (builder, sizes);
   place.format = input->format;
   GstCufftArray wanted = lay_out (place, pass->rank, sizes);
   gboolean matches =
@@ -211,7 +211,7 @@ gst_cufft_builder_store (GstCufftBuilder *builder, GstCufftPlace place)
   guint rank = builder->open.rank, index = builder->plan->passes->len;
   gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 };
 
-  current_sizes (builder, sizes);
+  gst_cufft_builder_sizes (builder, sizes);
   const gsize *padded = place.padded ? place.padded : sizes;
   GstCufftArray output = builder->open.output = gst_cufft_builder_scratch (builder, place, rank, padded);
   gst_cufft_builder_emit (builder, &builder->open);
@@ -231,7 +231,7 @@ append_step (GstCufftBuilder *builder, GstCufftStep step)
 void
 gst_cufft_builder_close (GstCufftBuilder *builder)
 {
-  GstCufftPlace place = { gst_cufft_format_float (builder->open.is_double, builder->is_complex) };
+  GstCufftPlace place = gst_cufft_builder_floats (builder);
   gdouble shrink = 1;
 
   if (!builder->open.n_steps)
@@ -305,70 +305,13 @@ gst_cufft_builder_apply_gain (GstCufftBuilder *builder, gdouble zero)
   builder->gain = 1;
 }
 
-/* A slab is gathered whole before it is scattered, so a pass that goes in slabs may write over an input that
- * has the output's layout. Fresh pages cost a large frame more than its trip to the device. */
-static gboolean
-can_work_in_place (const GstCufftPlanned *planned, guint storage)
-{
-  const GstCufftPass *pass = &planned->pass;
-  const GstCufftArray *in = &pass->inputs[0].array, *out = &pass->output;
-  gboolean matches = !planned->on_host && gst_cufft_pass_transformed (pass) &&
-                     planned->storage_of_slot[in->slot] == storage && in->offset == out->offset &&
-                     !memcmp (in->strides, out->strides, sizeof in->strides) &&
-                     gst_cufft_format_equal (in->format, out->format);
-
-  for (guint d = 1; d < pass->rank; d++)
-    matches &=
-        gst_cufft_map_is_all (&pass->dims[d].load) && pass->dims[d].load.size == pass->dims[d].store.size;
-  return matches;
-}
-
-static void
-share_scratch (GstCufftPlan *plan, gboolean in_slabs)
-{
-  g_autofree guint *last_use = g_new0 (guint, plan->storages->len);
-  g_autofree guint *home = g_new0 (guint, plan->storages->len);
-
-  for (guint p = 0; p < plan->passes->len; p++)
-    for (guint s = 0; s < gst_cufft_plan_pass (plan, p)->n_slots; s++)
-      last_use[gst_cufft_plan_pass (plan, p)->storage_of_slot[s]] = p;
-  for (guint p = 0, newest = 0; p < plan->passes->len; p++) {
-    GstCufftPlanned *planned = gst_cufft_plan_pass (plan, p);
-    guint written = planned->storage_of_slot[planned->pass.output.slot];
-    GstCufftStorage *storage = gst_cufft_plan_storage (plan, written);
-    gboolean needs_home = written > newest && storage->kind != GST_CUFFT_STORAGE_PARTIALS;
-
-    newest = MAX (newest, written);
-    for (guint s = 0; s < planned->n_slots; s++)
-      if (home[planned->storage_of_slot[s]])
-        planned->storage_of_slot[s] = home[planned->storage_of_slot[s]];
-    for (guint old = 0; old < written && needs_home && !home[written]; old++) {
-      GstCufftStorage *spent = gst_cufft_plan_storage (plan, old);
-      /* The output leaves the job, so it takes only the place of an input of just its size. */
-      gboolean is_free = last_use[old] < p
-                             ? storage->kind == GST_CUFFT_STORAGE_SCRATCH
-                             : in_slabs && last_use[old] == p && can_work_in_place (planned, old) &&
-                                   spent->frame_bytes == storage->frame_bytes;
-      if (spent->kind == GST_CUFFT_STORAGE_SCRATCH && !home[old] && is_free) {
-        spent->kind = storage->kind;
-        home[written] = old;
-        last_use[old] = last_use[written];
-        spent->frame_bytes = MAX (spent->frame_bytes, storage->frame_bytes);
-        storage->frame_bytes = 0;
-      }
-    }
-    if (home[written])
-      planned->storage_of_slot[planned->pass.output.slot] = home[written];
-  }
-}
-
 void
 gst_cufft_builder_finish (GstCufftBuilder *builder)
 {
   GstCufftPlan *plan = builder->plan;
 
   gst_cufft_pass_clear (&builder->open);
-  share_scratch (plan, builder->target->slab_bytes != 0);
+  gst_cufft_plan_share_scratch (plan, builder->target->slab_bytes != 0);
   for (guint s = 0; s < plan->storages->len; s++) {
     const GstCufftStorage *storage = gst_cufft_plan_storage (plan, s);
     plan->working_bytes += storage->frame_bytes;

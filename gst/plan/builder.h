@@ -45,6 +45,16 @@ gst_cufft_builder_size (const GstCufftBuilder *builder, guint dim)
   return builder->open.dims[dim].store.size;
 }
 
+/* That size along each dimension. */
+void gst_cufft_builder_sizes (const GstCufftBuilder *builder, gsize *sizes);
+
+/* Floats of the open pass's precision, complex if the value is, in C order. */
+static inline GstCufftPlace
+gst_cufft_builder_floats (const GstCufftBuilder *builder)
+{
+  return (GstCufftPlace){ gst_cufft_format_float (builder->open.is_double, builder->is_complex) };
+}
+
 /* Starts a new open pass, of `rank` dimensions, that reads `input`. The last one must have been emitted. */
 void gst_cufft_builder_open (GstCufftBuilder *builder, GstCufftInput input, guint rank, const gsize *sizes);
 
@@ -99,13 +109,12 @@ void gst_cufft_builder_take_real (GstCufftBuilder *builder);
 /* Adds a transform that is too long for a slab as two shorter ones, or on the host if its length is prime. */
 void gst_cufft_builder_split (GstCufftBuilder *builder, const GstCufftOp *op);
 
-/* The time of `op` as a convolution, and the best length for that; infinite if it cannot be one.
- */
+/* The time of `op` as a convolution, and the best length for that; infinite if it cannot be one. */
 gdouble gst_cufft_builder_weigh_chirp (const GstCufftBuilder *builder, const GstCufftOp *op, gsize *length);
 /* Adds it so; FALSE, with nothing changed, if the host cannot make the tables. */
 gboolean gst_cufft_builder_chirp (GstCufftBuilder *builder, const GstCufftOp *op, gsize length);
 
-/* Adds the TRANSFORM operations at the start of `ops`, and returns how many. */
+/* Adds one or more of the TRANSFORM operations at the start of `ops`, and returns how many. */
 guint gst_cufft_builder_transforms (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops);
 
 /* Adds `step` and the transform `next` to the open pass, if the device takes them there. */

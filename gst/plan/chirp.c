@@ -12,6 +12,7 @@
 /* The tables of a longer one would take the host seconds to make. */
 #define MAX_LENGTH ((gsize) 1 << 22)
 
+/* Whether the bins that `op` keeps are one run of k, so that the convolution need give no others. */
 static gboolean
 keeps_neighbours (const GstCufftOp *op)
 {

@@ -1,4 +1,4 @@
-/* The first half of planning: a chain's operations, in the order that does the least work. */
+/* The first part of planning: a chain's operations, in the order that does the least work. */
 #pragma once
 
 #include "plan/op.h"

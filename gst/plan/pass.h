@@ -1,4 +1,4 @@
-/* A pass: one trip over the data, which is all that a back end is asked to run. Plain data.
+/* A pass: one load, its steps and one store, which is all that a back end is asked to run. Plain data.
  *
  * A pass ranges over `rank` dimensions. Dimension 0 is the chunk's frames: its size comes with each launch,
  * and it is never mapped, summed or transformed. Along each other dimension,
@@ -38,8 +38,8 @@ typedef struct {
   guint list_slot;   /* with load.list, the slot that holds the list on the device */
   gsize length;      /* of the transform, in samples of the signal; a half spectrum has length / 2 + 1 */
   GstCufftMap store; /* never a list */
-  gboolean
-      summed; /* in a SUM pass, or before the transform of a MAP pass; the output has one position here */
+  /* In a SUM pass, or before the transform of a MAP pass. The output has one position here. */
+  gboolean summed;
 } GstCufftDim;
 
 /* Between two transforms the values are complex, and only AFFINE, MULTIPLY, MASK and TALLY occur. */
@@ -59,8 +59,8 @@ typedef enum {
   /* Load, steps and store, with any number of transforms that the back end's `fuses` allowed. */
   GST_CUFFT_PASS_MAP,
   /* Only transforms, in one direction, along the innermost one to three dimensions, from one dense array of
-   * floats to another, with no padding or maps. It is what a back end gets where `fuses` said no. A real
-   * inverse may overwrite its input. */
+   * floats to another, with no padding or maps. A back end gets it where `fuses` said no, or `weigh` found
+   * it faster. A real inverse may overwrite its input. */
   GST_CUFFT_PASS_BARE,
   /* Load and steps, with no transform. The values are added in double over the `summed` dimensions, and
    * `gain` times the total is stored as a float of the pass's precision, complex if the values are. */
@@ -109,6 +109,12 @@ typedef struct {
   guint n_trips;    /* over the data: more than one where the back end splits a long transform */
   gsize work_bytes; /* a frame, between those trips */
 } GstCufftCost;
+
+static inline guint
+gst_cufft_pass_count_inputs (const GstCufftPass *pass)
+{
+  return pass->combine ? 2 : 1;
+}
 
 /* A bit for each dimension that the pass transforms. */
 static inline guint

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* Whether a float can hold every value of this format. */
+/* Whether this format has values that single precision cannot hold. */
 static gboolean
 is_wide (GstCufftFormat format)
 {

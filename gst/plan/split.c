@@ -11,8 +11,7 @@ add_on_host (GstCufftBuilder *builder, const GstCufftOp *op)
   gst_cufft_builder_close (builder);
   gst_cufft_pass_add_transform (&builder->open, op->axis, op, builder->is_complex, FALSE);
   builder->is_complex = !(op->real && op->inverse);
-  GstCufftPlace place = { gst_cufft_format_float (builder->open.is_double, builder->is_complex) };
-  gst_cufft_builder_store (builder, place)->on_host = TRUE;
+  gst_cufft_builder_store (builder, gst_cufft_builder_floats (builder))->on_host = TRUE;
   gst_cufft_builder_take (builder, op->axis, &op->map);
 }
 

@@ -216,8 +216,7 @@ add_bare (GstCufftBuilder *builder, const GstCufftOp *ops, guint n_ops)
   gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 };
   guint dims = 0, rank = builder->open.rank;
 
-  for (guint d = 0; d < rank; d++)
-    sizes[d] = gst_cufft_builder_size (builder, d);
+  gst_cufft_builder_sizes (builder, sizes);
   for (guint i = 0; i < n_ops; i++) {
     dims |= 1u << ops[i].axis;
     sizes[ops[i].axis] = input_size (&ops[i]);
