@@ -1,6 +1,5 @@
 #include "engine/blocks.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 
 /* Enough that the next pipeline of a process need not pin its ring again. */

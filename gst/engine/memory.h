@@ -4,7 +4,7 @@
 
 #include "engine/device.h"
 
-/* Host memory that `device` reads fastest, or large memory if it cannot be pinned. */
+/* Host memory that `device` reads fastest; large memory if it is too big to recycle, or cannot be pinned. */
 GstMemory *gst_cufft_memory_new_host (GstCufftDevice *device, gsize size_bytes, GError **error);
 
 /* Memory where `device` computes. If mapping it fails, the error is posted on `element`. */

@@ -17,6 +17,13 @@ most_usable (const GstCufftMember *member)
   return member->limit_bytes - member->limit_bytes / 4;
 }
 
+/* The pool that keeps the reservations. */
+static GstCufftPool *
+keeper_of (GstCufftPool *pool)
+{
+  return pool->source ? pool->source : pool;
+}
+
 static void
 run_task (gpointer data, G_GNUC_UNUSED gpointer unused)
 {
@@ -72,7 +79,7 @@ gst_cufft_pool_new (const GstCufftPoolSettings *settings, GstCufftPool *before, 
                           .last_member = devices->len - 1 };
   g_weak_ref_init (&pool->owner, owner);
   if (before && !limit_bytes)
-    pool->source = gst_cufft_pool_ref (before->source ? before->source : before);
+    pool->source = gst_cufft_pool_ref (keeper_of (before));
   g_mutex_init (&pool->lock);
   g_cond_init (&pool->released.cond);
   for (guint m = 0; m < pool->n_members; m++) {
@@ -181,7 +188,7 @@ least_busy (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *holder)
 GstCufftMember *
 gst_cufft_pool_reserve (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *holder)
 {
-  GstCufftPool *keeper = pool->source ? pool->source : pool;
+  GstCufftPool *keeper = keeper_of (pool);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&keeper->lock);
   GstCufftMember *member;
 
@@ -196,7 +203,7 @@ gst_cufft_pool_reserve (GstCufftPool *pool, gsize size_bytes, GstCufftDevice *ho
 void
 gst_cufft_pool_release (GstCufftPool *pool, GstCufftMember *member, gsize size_bytes)
 {
-  GstCufftPool *keeper = pool->source ? pool->source : pool;
+  GstCufftPool *keeper = keeper_of (pool);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&keeper->lock);
 
   member = &keeper->members[member - pool->members];

@@ -41,8 +41,8 @@ typedef struct _GstCufftPool {
 
   /* Private. */
   GWeakRef owner;
-  struct _GstCufftPool
-      *source; /* whose devices and limit it shares, and which keeps the reservations; or NULL */
+  /* The pool whose devices and limit it shares, or NULL. */
+  struct _GstCufftPool *source;
   GMutex lock;
   GstCufftCond released;
   guint last_member;

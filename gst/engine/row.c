@@ -28,13 +28,13 @@ transform_table (gdouble *to, const gdouble *from, gsize length)
   const GstCufftDevice *host = gst_cufft_device_host (NULL);
   const GstCufftFormat format = gst_cufft_format_float (TRUE, TRUE);
   const GstCufftLaunch launch = { { (gchar *) to, (gchar *) from }, { 1, 1, 0, 1 } };
-  GstCufftPass pass = { GST_CUFFT_PASS_MAP,
-                        TRUE,
-                        2,
-                        { gst_cufft_dim_plain (1), gst_cufft_dim_plain (length) },
+  GstCufftPass pass = { .kind = GST_CUFFT_PASS_MAP,
+                        .is_double = TRUE,
+                        .rank = 2,
+                        .dims = { gst_cufft_dim_plain (1), gst_cufft_dim_plain (length) },
                         .loads_complex = TRUE,
-                        1,
-                        { { GST_CUFFT_STEP_TRANSFORM, TRUE, 1 } } };
+                        .n_steps = 1,
+                        .steps = { { GST_CUFFT_STEP_TRANSFORM, .is_complex = TRUE, .dim = 1 } } };
 
   pass.output = gst_cufft_pass_dense_array (&pass, 0, format, TRUE);
   pass.inputs[0] = (GstCufftInput){ gst_cufft_pass_dense_array (&pass, 1, format, FALSE), 0, 1 };

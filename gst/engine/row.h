@@ -50,8 +50,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftRow, gst_cufft_row_unref)
 gboolean gst_cufft_row_prepare (GstCufftRow *row, GError **error);
 
 /* A new reference to `row` or, if the pool has since shrunk below one frame, to the same chain in slabs. May
- * block.
- */
+ * block. */
 GstCufftRow *gst_cufft_row_fit (GstCufftRow *row);
 
 const GstCufftProgram *gst_cufft_row_program (const GstCufftRow *row, const GstCufftDevice *device);
