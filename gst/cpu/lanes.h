@@ -52,7 +52,17 @@ typedef struct {
 #define LOWS EVENS
 #define HIGHS ODDS
 #endif
+/* gcc has it from version 12, and Ubuntu 22.04 has 11. */
+#if __has_builtin(__builtin_shufflevector)
 #define SHUFFLE __builtin_shufflevector
+#else
+#if GST_CUFFT_DOUBLE
+typedef gint64 Picks __attribute__ ((vector_size (VECTOR_BYTES)));
+#else
+typedef gint32 Picks __attribute__ ((vector_size (VECTOR_BYTES)));
+#endif
+#define SHUFFLE(a, b, ...) __builtin_shuffle (a, b, (Picks){ __VA_ARGS__ })
+#endif
 
 /* A vector's first 16 bytes are at `low`, and any others at `high`. */
 GST_CUFFT_INLINE Vector

@@ -9,11 +9,14 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/mman.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
-#include <unistd.h>
+
+/* Headers older than Linux 6.1, as in Ubuntu 22.04, lack it. Such a kernel refuses the advice. */
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 
 /* A fault costs more a byte than write(), so a mapping pays only for large buffers. */
 #define MIN_BYTES ((gsize) 4 << 20)

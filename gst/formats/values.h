@@ -11,6 +11,6 @@ typedef struct {
 } GstCufftValues;
 
 /* Blocks while it reads. `path` may also name an array in memory; see tensor/arrays.h. An error names the
- * file. An array of more than `most` values may be left unread, with only
- * its shape, for the caller to refuse. */
+ * file. An array of more than `most` values may be left unread, with only its shape, for the caller to
+ * refuse. */
 gboolean gst_cufft_values_load (GstCufftValues *values, const gchar *path, gsize most, GError **error);
