@@ -4,6 +4,8 @@
 #include "cpu/kernel.h"
 #include "tensor/parallel.h"
 
+#include <gmodule.h>
+
 /* Several transforms share a pass while a tile stays in a core's second-level cache. */
 #define MAX_FUSED_BYTES ((gsize) 512 << 10)
 #define MAX_FOLDED_ROWS 64
@@ -99,7 +101,7 @@ cpu_launch (G_GNUC_UNUSED gpointer stream, gpointer data, const GstCufftLaunch *
   return TRUE;
 }
 
-__attribute__ ((visibility ("default"))) const GstCufftBackend gst_cufft_backend = {
+G_MODULE_EXPORT const GstCufftBackend gst_cufft_backend = {
   .count = cpu_count,
   .open = cpu_open,
   .fuses = cpu_fuses,

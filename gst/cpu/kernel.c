@@ -184,7 +184,7 @@ transform_size (const GstCufftPass *pass, const GstCufftStep *step, gboolean giv
 
 /* Pads `live` along `d` to `size` before the stage's transform. */
 static void
-add_pad (GstCufftStage *stage, GstCufftBox *live, guint d, gsize size)
+add_pad (GstCufftCpuStage *stage, GstCufftBox *live, guint d, gsize size)
 {
   if (live->size[d] < size) {
     GstCufftBox *pad = &stage->pads[stage->n_pads++];
@@ -208,7 +208,7 @@ find_transform (const GstCufftPass *pass, guint s, guint d)
 /* Sets up the transform of step `s`, which follows `stage`. `live` is the part of the block that matters:
  * lines that are all padding, or that the store leaves out, are not transformed. */
 static void
-add_transform (GstCufftKernel *kernel, GstCufftStage *stage, guint s, GstCufftBox *live)
+add_transform (GstCufftKernel *kernel, GstCufftCpuStage *stage, guint s, GstCufftBox *live)
 {
   const GstCufftPass *pass = kernel->pass;
   const GstCufftStep *step = &pass->steps[s];
@@ -235,7 +235,7 @@ add_stages (GstCufftKernel *kernel)
 {
   const GstCufftPass *pass = kernel->pass;
   GstCufftBox live = { .rank = pass->rank };
-  GstCufftStage *stage = kernel->stages;
+  GstCufftCpuStage *stage = kernel->stages;
   guint begin = 0;
 
   for (guint d = 0; d < pass->rank; d++) {
@@ -245,7 +245,7 @@ add_stages (GstCufftKernel *kernel)
   for (guint s = 0; s < pass->n_steps; s++)
     if (pass->steps[s].kind == GST_CUFFT_STEP_TRANSFORM) {
       stage->box = live;
-      gst_cufft_stage_compile (kernel, stage, begin, s);
+      gst_cufft_cpu_stage_compile (kernel, stage, begin, s);
       add_transform (kernel, stage++, s, &live);
       begin = s + 1;
     }
@@ -255,7 +255,7 @@ add_stages (GstCufftKernel *kernel)
       live.size[d] = pass->dims[d].store.size;
     }
   stage->box = live;
-  gst_cufft_stage_compile (kernel, stage, begin, pass->n_steps);
+  gst_cufft_cpu_stage_compile (kernel, stage, begin, pass->n_steps);
 
   choose_order (pass, &pass->inputs[0].array, &kernel->stages[0].box);
   if (kernel->n_stages > 1)
@@ -286,17 +286,17 @@ static gsize
 lay_out_transforms (GstCufftKernel *kernel)
 {
   const GstCufftPass *pass = kernel->pass;
-  GstCufftStage *first = kernel->stages, *last = &first[kernel->n_stages - 1];
+  GstCufftCpuStage *first = kernel->stages, *last = &first[kernel->n_stages - 1];
   gsize sizes[GST_CUFFT_MAX_DIMS] = { 0 }, largest = 0;
   guint inner = is_one_sweep (&first->fft) ? pass->rank - 1 : first->fft.step->dim;
 
-  for (const GstCufftStage *stage = first; stage < last; stage++)
+  for (const GstCufftCpuStage *stage = first; stage < last; stage++)
     for (guint d = 0; d < pass->rank; d++) {
       const GstCufftStep *step = stage->fft.step;
       gsize size = d == step->dim ? transform_size (pass, step, !step->inverse) : stage->fft.lines.size[d];
       sizes[d] = MAX (sizes[d], size);
     }
-  for (GstCufftStage *stage = first; stage < last; stage++) {
+  for (GstCufftCpuStage *stage = first; stage < last; stage++) {
     gsize from_bytes = lay_out_side (kernel, &stage->fft, FALSE, sizes, inner);
 
     if (stage > first)
@@ -320,13 +320,13 @@ static void
 place_transforms (GstCufftKernel *kernel)
 {
   const GstCufftPass *pass = kernel->pass;
-  GstCufftStage *last = &kernel->stages[kernel->n_stages - 1];
+  GstCufftCpuStage *last = &kernel->stages[kernel->n_stages - 1];
   /* The two must not share their low address bits either. */
   gsize array_bytes =
       gst_cufft_divide_up (lay_out_transforms (kernel), 4096) * 4096 + 17 * (gsize) LINE_BYTES;
   guint side = 0;
 
-  for (GstCufftStage *stage = kernel->stages; stage < last; stage++) {
+  for (GstCufftCpuStage *stage = kernel->stages; stage < last; stage++) {
     GstCufftFft *fft = &stage->fft;
 
     fft->from.offset = (gssize) (kernel->scratch_bytes + side * array_bytes);
@@ -437,7 +437,7 @@ gst_cufft_kernel_new (const GstCufftPass *pass, const GstCufftLoops *loops, GErr
       return NULL;
   }
   kernel->n_stages = n_stages;
-  kernel->stages = g_new0 (GstCufftStage, n_stages);
+  kernel->stages = g_new0 (GstCufftCpuStage, n_stages);
   choose_block (kernel);
   add_stages (kernel);
   if (pass->kind == GST_CUFFT_PASS_SUM)

@@ -43,7 +43,7 @@ typedef struct {
   guint n_pads;
   GstCufftBox pads[GST_CUFFT_MAX_DIMS]; /* of `to`, to be zeroed */
   GstCufftFft fft;
-} GstCufftStage;
+} GstCufftCpuStage;
 
 /* The roots of unity of a TWIDDLE step; see GstCufftLoops.twiddles. */
 typedef struct {
@@ -66,7 +66,7 @@ typedef struct {
   gsize scratch_bytes;
   GstCufftView totals; /* of a SUM, in double */
   guint n_stages;
-  GstCufftStage *stages;
+  GstCufftCpuStage *stages;
   GstCufftCall unpack_second; /* with no loop if the second input needs none */
   GstCufftFold fold;          /* of an average */
   gsize fold_sample_bytes;
@@ -85,11 +85,11 @@ typedef struct {
   gboolean skips_load, skips_store; /* the transform next to it works on the array itself */
   GstCufftEnds ends;                /* what those transforms then do in the stages' place */
   gsize run_frames;                 /* the most in one run of an average */
-} GstCufftJob;
+} GstCufftCpuJob;
 
 /* One thread's part in it. */
 typedef struct {
-  const GstCufftJob *job;
+  const GstCufftCpuJob *job;
   gchar *scratch;
   GstCufftBox block;
   guint64 clips;
@@ -119,22 +119,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCufftKernel, gst_cufft_kernel_free)
 
 /* stage.c */
 /* Lists the loops for steps `begin` to `end`, and for the load and store if they fall to this stage. */
-void gst_cufft_stage_compile (GstCufftKernel *kernel, GstCufftStage *stage, guint begin, guint end);
+void gst_cufft_cpu_stage_compile (GstCufftKernel *kernel, GstCufftCpuStage *stage, guint begin, guint end);
 /* Runs the stage on the worker's block. `part` is the stage's box, or a part of it along whole dimensions. */
-void gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage, const GstCufftBox *part);
+void gst_cufft_cpu_stage_run (GstCufftWorker *worker, const GstCufftCpuStage *stage, const GstCufftBox *part);
 /* `box` of the first block, moved to the worker's. */
 GstCufftBox gst_cufft_worker_box (const GstCufftWorker *worker, const GstCufftBox *box);
 /* A view of scratch memory that takes the positions of the worker's block. */
 GstCufftView gst_cufft_worker_view (const GstCufftWorker *worker, const GstCufftView *view);
 
 /* reduce.c. A row is a run of an average, numbered as its output frame. */
-gsize gst_cufft_job_row_begin (const GstCufftJob *job, gsize row);
+gsize gst_cufft_cpu_job_row_begin (const GstCufftCpuJob *job, gsize row);
 /* The row that `frame` falls in. `end` gets the frame after that row's last. */
-gsize gst_cufft_job_find_row (const GstCufftJob *job, gsize frame, gsize *end);
+gsize gst_cufft_cpu_job_find_row (const GstCufftCpuJob *job, gsize frame, gsize *end);
 void gst_cufft_average_start (GstCufftWorker *worker, gsize first_row, gsize n_rows);
 void gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);
 void gst_cufft_sum_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values);
-void gst_cufft_tally_block (GstCufftWorker *worker, const GstCufftStage *stage);
+void gst_cufft_tally_block (GstCufftWorker *worker, const GstCufftCpuStage *stage);
 /* Sums the worker's block and stores it; a large one takes more threads. */
 void gst_cufft_sum_block (GstCufftWorker *worker);
 

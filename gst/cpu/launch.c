@@ -13,7 +13,7 @@
 /* A unit is one cell, which is a block's share of a frame, through one span of frames: those of a block, or
  * of some whole runs of an average. An item is a number of consecutive units. */
 typedef struct {
-  GstCufftJob job;
+  GstCufftCpuJob job;
   gsize n_rows, span_rows; /* in runs of an average, or else in frames */
   gsize n_units, item_units;
   gint is_short_of_memory;
@@ -36,11 +36,11 @@ view_array (const GstCufftKernel *kernel, const GstCufftArray *array, const GstC
 }
 
 static void
-bind_arrays (GstCufftJob *job)
+bind_arrays (GstCufftCpuJob *job)
 {
   const GstCufftPass *pass = job->kernel->pass;
 
-  for (guint i = 0; i < (pass->combine ? 2 : 1); i++) {
+  for (guint i = 0; i < gst_cufft_pass_count_inputs (pass); i++) {
     job->inputs[i] = view_array (job->kernel, &pass->inputs[i].array, job->launch);
     for (guint d = 1; d < pass->rank; d++)
       if (!gst_cufft_map_is_all (&pass->dims[d].load))
@@ -53,7 +53,7 @@ bind_arrays (GstCufftJob *job)
 }
 
 static void
-clear_pads (GstCufftWorker *worker, const GstCufftStage *stage)
+clear_pads (GstCufftWorker *worker, const GstCufftCpuStage *stage)
 {
   for (guint p = 0; p < stage->n_pads; p++) {
     GstCufftView view = gst_cufft_worker_view (worker, &stage->to);
@@ -65,7 +65,7 @@ clear_pads (GstCufftWorker *worker, const GstCufftStage *stage)
 /* Whether our own transform can work on `array` where it lies, in place of `stage`'s copy to or from `tile`.
  */
 static gboolean
-is_in_reach (const GstCufftStage *stage, const GstCufftFft *fft, const GstCufftView *array,
+is_in_reach (const GstCufftCpuStage *stage, const GstCufftFft *fft, const GstCufftView *array,
              const GstCufftView *tile)
 {
   guintptr address_bits = (guintptr) array->base + (guintptr) array->offset;
@@ -95,7 +95,7 @@ is_window (const GstCufftKernel *kernel, const GstCufftStep *step, guint dim)
 
 /* Hands the first stage's work to its transform, if that is no more than unpacking and a window. */
 static gboolean
-hand_over_load (GstCufftJob *job)
+hand_over_load (GstCufftCpuJob *job)
 {
   const GstCufftPass *pass = job->kernel->pass;
   const GstCufftFft *fft = &job->kernel->stages[0].fft;
@@ -121,10 +121,10 @@ swaps_halves (const GstCufftMap *map)
 
 /* Hands the last stage's work to its transform, if that is no more than a shift and a mean of powers. */
 static gboolean
-hand_over_store (GstCufftJob *job)
+hand_over_store (GstCufftCpuJob *job)
 {
   const GstCufftKernel *kernel = job->kernel;
-  const GstCufftStage *last = &kernel->stages[kernel->n_stages - 1];
+  const GstCufftCpuStage *last = &kernel->stages[kernel->n_stages - 1];
   const GstCufftFft *fft = &last[-1].fft;
   GstCufftView tile = last->from;
   GstCufftEnds ends = { .swaps_halves = swaps_halves (tile.maps[fft->step->dim]),
@@ -142,9 +142,9 @@ hand_over_store (GstCufftJob *job)
 }
 
 static void
-find_direct_ends (GstCufftJob *job)
+find_direct_ends (GstCufftCpuJob *job)
 {
-  const GstCufftStage *first = job->kernel->stages;
+  const GstCufftCpuStage *first = job->kernel->stages;
 
   if (job->kernel->n_stages == 1)
     return;
@@ -156,9 +156,9 @@ find_direct_ends (GstCufftJob *job)
 }
 
 static void
-run_transform (GstCufftWorker *worker, const GstCufftStage *stage, gboolean from_input, gboolean to_output)
+run_transform (GstCufftWorker *worker, const GstCufftCpuStage *stage, gboolean from_input, gboolean to_output)
 {
-  const GstCufftJob *job = worker->job;
+  const GstCufftCpuJob *job = worker->job;
 
   if (!stage->fft.own) {
     /* In a block that is cut short, FFTW also transforms stale lines, which nothing reads. */
@@ -177,8 +177,8 @@ run_transform (GstCufftWorker *worker, const GstCufftStage *stage, gboolean from
   for (gsize end = lines.begin[0] + lines.size[0], run_end = end; lines.begin[0] < end;
        lines.begin[0] = run_end) {
     if (ends.adds_powers) {
-      to.offset = job->output.offset +
-                  (gssize) gst_cufft_job_find_row (job, lines.begin[0], &run_end) * job->output.strides[0];
+      to.offset = job->output.offset + (gssize) gst_cufft_cpu_job_find_row (job, lines.begin[0], &run_end) *
+                                           job->output.strides[0];
       to.strides[0] = 0;
       lines.size[0] = MIN (run_end, end) - lines.begin[0];
     }
@@ -189,21 +189,21 @@ run_transform (GstCufftWorker *worker, const GstCufftStage *stage, gboolean from
 static void
 run_block (GstCufftWorker *worker)
 {
-  const GstCufftJob *job = worker->job;
-  const GstCufftStage *first = job->kernel->stages, *last = first + job->kernel->n_stages - 1;
+  const GstCufftCpuJob *job = worker->job;
+  const GstCufftCpuStage *first = job->kernel->stages, *last = first + job->kernel->n_stages - 1;
 
-  for (const GstCufftStage *stage = first; stage < last; stage++) {
+  for (const GstCufftCpuStage *stage = first; stage < last; stage++) {
     gboolean from_input = stage == first && job->skips_load;
 
     if (!from_input)
-      gst_cufft_stage_run (worker, stage, &stage->box);
+      gst_cufft_cpu_stage_run (worker, stage, &stage->box);
     if (stage->tally)
       gst_cufft_tally_block (worker, stage);
     clear_pads (worker, stage);
     run_transform (worker, stage, from_input, stage + 1 == last && job->skips_store);
   }
   if (!job->skips_store)
-    gst_cufft_stage_run (worker, last, &last->box);
+    gst_cufft_cpu_stage_run (worker, last, &last->box);
 }
 
 static void
@@ -220,8 +220,8 @@ run_unit (GstCufftWorker *worker, const Deal *deal, gsize unit)
   gsize begin = unit * deal->span_rows, end = MIN (begin + deal->span_rows, deal->n_rows);
   if (kernel->pass->average) {
     gst_cufft_average_start (worker, begin, end - begin);
-    begin = gst_cufft_job_row_begin (&deal->job, begin);
-    end = gst_cufft_job_row_begin (&deal->job, end);
+    begin = gst_cufft_cpu_job_row_begin (&deal->job, begin);
+    end = gst_cufft_cpu_job_row_begin (&deal->job, end);
   }
   for (block->begin[0] = begin; block->begin[0] < end; block->begin[0] += kernel->block[0]) {
     block->size[0] = MIN (kernel->block[0], end - block->begin[0]);

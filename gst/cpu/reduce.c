@@ -13,7 +13,7 @@
 
 /* Each run takes run_frames consecutive frames, so the last runs of a group may be short or empty. */
 gsize
-gst_cufft_job_row_begin (const GstCufftJob *job, gsize row)
+gst_cufft_cpu_job_row_begin (const GstCufftCpuJob *job, gsize row)
 {
   GstCufftGroups groups = job->launch->groups;
   gint64 group = (gint64) row / groups.runs, run = (gint64) row % groups.runs;
@@ -23,7 +23,7 @@ gst_cufft_job_row_begin (const GstCufftJob *job, gsize row)
 }
 
 gsize
-gst_cufft_job_find_row (const GstCufftJob *job, gsize frame, gsize *end)
+gst_cufft_cpu_job_find_row (const GstCufftCpuJob *job, gsize frame, gsize *end)
 {
   GstCufftGroups groups = job->launch->groups;
   gint64 group = ((gint64) frame + groups.carried) / groups.group_frames;
@@ -54,7 +54,7 @@ gst_cufft_average_start (GstCufftWorker *worker, gsize first_row, gsize n_rows)
 void
 gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstpointer values)
 {
-  const GstCufftJob *job = worker->job;
+  const GstCufftCpuJob *job = worker->job;
   gsize frame = strip->begin[0], end = frame + strip->size[0], row_end;
   const gchar *next = values;
   GstCufftBox row = *strip;
@@ -65,7 +65,7 @@ gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstp
   gchar *dense = gst_cufft_view_dense (&job->output, &row);
 
   for (; frame < end; frame = row_end) {
-    row.begin[0] = gst_cufft_job_find_row (job, frame, &row_end);
+    row.begin[0] = gst_cufft_cpu_job_find_row (job, frame, &row_end);
     gsize n_frames = MIN (row_end, end) - frame;
     gchar *totals = dense ? dense + (gssize) row.begin[0] * job->output.strides[0]
                           : gst_cufft_view_read (&job->output, &row,
@@ -78,7 +78,7 @@ gst_cufft_average_add (GstCufftWorker *worker, const GstCufftBox *strip, gconstp
 }
 
 void
-gst_cufft_tally_block (GstCufftWorker *worker, const GstCufftStage *stage)
+gst_cufft_tally_block (GstCufftWorker *worker, const GstCufftCpuStage *stage)
 {
   const GstCufftKernel *kernel = worker->job->kernel;
   const GstCufftView *totals = &worker->job->operands[stage->tally - kernel->pass->steps];
@@ -176,7 +176,7 @@ sum_part (GstCufftWorker *worker, const Parts *parts, gsize index)
   part.begin[parts->dim] = index * size / parts->n_parts;
   part.size[parts->dim] = (index + 1) * size / parts->n_parts - part.begin[parts->dim];
   memset (totals, 0, parts->n_totals * sizeof *totals);
-  gst_cufft_stage_run (worker, kernel->stages, &part);
+  gst_cufft_cpu_stage_run (worker, kernel->stages, &part);
   return totals;
 }
 

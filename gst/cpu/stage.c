@@ -48,7 +48,7 @@ step_loop (const GstCufftLoops *loops, const GstCufftStep *step)
 }
 
 static void
-add_call (GstCufftStage *stage, GstCufftCall call)
+add_call (GstCufftCpuStage *stage, GstCufftCall call)
 {
   if (call.loop)
     stage->calls[stage->n_calls++] = call;
@@ -56,7 +56,7 @@ add_call (GstCufftStage *stage, GstCufftCall call)
 
 /* Returns whether the loaded value is complex. A leading window is taken off the steps and done here. */
 static gboolean
-compile_load (GstCufftKernel *kernel, GstCufftStage *stage, guint *begin, guint end)
+compile_load (GstCufftKernel *kernel, GstCufftCpuStage *stage, guint *begin, guint end)
 {
   const GstCufftPass *pass = kernel->pass;
   const GstCufftStep *first = &pass->steps[0];
@@ -82,7 +82,7 @@ compile_load (GstCufftKernel *kernel, GstCufftStage *stage, guint *begin, guint 
 }
 
 static void
-compile_store (GstCufftKernel *kernel, GstCufftStage *stage, gboolean is_complex)
+compile_store (GstCufftKernel *kernel, GstCufftCpuStage *stage, gboolean is_complex)
 {
   const GstCufftPass *pass = kernel->pass;
   const GstCufftLoops *loops = kernel->loops;
@@ -103,7 +103,7 @@ compile_store (GstCufftKernel *kernel, GstCufftStage *stage, gboolean is_complex
 }
 
 void
-gst_cufft_stage_compile (GstCufftKernel *kernel, GstCufftStage *stage, guint begin, guint end)
+gst_cufft_cpu_stage_compile (GstCufftKernel *kernel, GstCufftCpuStage *stage, guint begin, guint end)
 {
   const GstCufftPass *pass = kernel->pass;
   gboolean is_complex = begin == 0 ? compile_load (kernel, stage, &begin, end)
@@ -144,7 +144,7 @@ is_inside_edges (const GstCufftLaunch *launch, const GstCufftStep *step, const G
 }
 
 static void
-make_edge_mask (const GstCufftJob *job, const GstCufftStep *step, const GstCufftBox *strip, gchar *mask)
+make_edge_mask (const GstCufftCpuJob *job, const GstCufftStep *step, const GstCufftBox *strip, gchar *mask)
 {
   guint inner = strip->order[strip->rank - 1];
   gint64 slope = step->operand.strides[inner];
@@ -161,7 +161,7 @@ make_edge_mask (const GstCufftJob *job, const GstCufftStep *step, const GstCufft
 }
 
 static void
-make_twiddles (const GstCufftJob *job, const GstCufftStep *step, const GstCufftBox *strip, gchar *twiddles)
+make_twiddles (const GstCufftCpuJob *job, const GstCufftStep *step, const GstCufftBox *strip, gchar *twiddles)
 {
   const GstCufftKernel *kernel = job->kernel;
   const GstCufftRoots *roots = &kernel->roots[step - kernel->pass->steps];
@@ -233,7 +233,7 @@ find_operand (GstCufftWorker *worker, const GstCufftCall *call, const GstCufftBo
 /* Returns the strip's values after the stage's loops. The last loop writes to `target` unless that is NULL.
  */
 static gconstpointer
-compute_strip (GstCufftWorker *worker, const GstCufftStage *stage, const GstCufftView *from,
+compute_strip (GstCufftWorker *worker, const GstCufftCpuStage *stage, const GstCufftView *from,
                const GstCufftBox *strip, gchar *target)
 {
   gchar *even = gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_EVEN);
@@ -256,8 +256,8 @@ compute_strip (GstCufftWorker *worker, const GstCufftStage *stage, const GstCuff
 
 /* The same for the sum of the strip over the folded dimension. */
 static gconstpointer
-fold_strip (GstCufftWorker *worker, const GstCufftStage *stage, const GstCufftView *from, GstCufftBox strip,
-            gchar *target)
+fold_strip (GstCufftWorker *worker, const GstCufftCpuStage *stage, const GstCufftView *from,
+            GstCufftBox strip, gchar *target)
 {
   const GstCufftKernel *kernel = worker->job->kernel;
   gchar *totals = target ? target : gst_cufft_worker_strip (worker, GST_CUFFT_STRIP_TOTALS);
@@ -297,9 +297,9 @@ gst_cufft_worker_view (const GstCufftWorker *worker, const GstCufftView *view)
 }
 
 void
-gst_cufft_stage_run (GstCufftWorker *worker, const GstCufftStage *stage, const GstCufftBox *part)
+gst_cufft_cpu_stage_run (GstCufftWorker *worker, const GstCufftCpuStage *stage, const GstCufftBox *part)
 {
-  const GstCufftJob *job = worker->job;
+  const GstCufftCpuJob *job = worker->job;
   const GstCufftPass *pass = job->kernel->pass;
   gboolean loads = stage == job->kernel->stages, stores = !stage->fft.step;
 
