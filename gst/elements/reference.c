@@ -1,6 +1,6 @@
 #include "elements/reference.h"
+#include "elements/precompute.h"
 #include "elements/transform.h"
-#include "engine/job.h"
 #include "formats/values.h"
 
 #include <math.h>
@@ -68,20 +68,6 @@ gst_cufft_reference_load (GstCufftReference *reference, const gchar *path, const
   return TRUE;
 }
 
-static GBytes *
-run_on_cpu (const GstCufftReference *reference, GstCufftStage *stage, GError **error)
-{
-  g_autoptr (GstCufftPool) pool = gst_cufft_pool_new (&(GstCufftPoolSettings){ "cpu" }, NULL, NULL, error);
-  const GstCufftChain chain = { { gst_cufft_layout_dense (reference->info) } };
-  g_autoptr (GstCufftRow) row = pool ? gst_cufft_row_new (pool, &chain, stage, 1) : NULL;
-
-  if (!row)
-    return NULL;
-  const GstCufftChunk chunk = { { gst_memory_ref (reference->memory) }, .n_frames = 1 };
-  g_autoptr (GstMemory) result = gst_cufft_job_run (row, chunk, NULL, error);
-  return result ? g_bytes_new (gst_cufft_memory_address (result), result->size) : NULL;
-}
-
 gboolean
 gst_cufft_reference_transform (const GstCufftReference *reference, const GstCufftCorrelation *correlation,
                                GstCufftTable *spectrum, GError **error)
@@ -105,5 +91,5 @@ gst_cufft_reference_transform (const GstCufftReference *reference, const GstCuff
   for (guint a = 0; a < info->rank; a++)
     spectrum->sizes[a] = stage->out->axes[a].size;
   return gst_cufft_correlation_add_spectrum (correlation, stage, error) &&
-         (spectrum->values = run_on_cpu (reference, stage, error));
+         (spectrum->values = gst_cufft_precompute (stage, reference->memory, error));
 }

@@ -1,5 +1,5 @@
 #include "elements/taps.h"
-#include "engine/job.h"
+#include "elements/precompute.h"
 #include "formats/values.h"
 #include "tensor/window.h"
 
@@ -138,12 +138,9 @@ GBytes *
 gst_cufft_taps_transform (const double complex *values, const gsize *shape, gsize length, gsize n_bins,
                           GError **error)
 {
-  g_autoptr (GstCufftPool) pool = gst_cufft_pool_new (&(GstCufftPoolSettings){ "cpu" }, NULL, NULL, error);
   g_autoptr (GstCufftInfo) info = gst_cufft_info_new (gst_cufft_format_float (TRUE, TRUE));
   gsize size_bytes = shape[0] * shape[1] * shape[2] * sizeof *values;
 
-  if (!pool)
-    return NULL;
   gst_cufft_info_set_shape (info, shape, 3);
   g_autoptr (GstCufftStage) stage = gst_cufft_stage_new (info);
   gst_cufft_stage_compute (stage, TRUE, TRUE);
@@ -152,13 +149,8 @@ gst_cufft_taps_transform (const double complex *values, const gsize *shape, gsiz
       stage, (GstCufftOp){ GST_CUFFT_OP_TAKE, 1, .map = gst_cufft_map_range (length, 0, 1, n_bins) });
   stage->out->axes[1].size = n_bins;
 
-  g_autoptr (GstCufftRow) row =
-      gst_cufft_row_new (pool, &(GstCufftChain){ { gst_cufft_layout_dense (info) } }, stage, 1);
-  GstMemory *input = gst_memory_new_wrapped (GST_MEMORY_FLAG_READONLY, (gpointer) values, size_bytes, 0,
-                                             size_bytes, NULL, NULL);
-  GstMemory *result = gst_cufft_job_run (row, (GstCufftChunk){ { input }, .n_frames = 1 }, NULL, error);
-  if (!result)
-    return NULL;
-  return g_bytes_new_with_free_func (gst_cufft_memory_address (result), result->size,
-                                     (GDestroyNotify) gst_memory_unref, result);
+  g_autoptr (GstMemory) frame = gst_memory_new_wrapped (GST_MEMORY_FLAG_READONLY, (gpointer) values,
+                                                        size_bytes, 0, size_bytes, NULL, NULL);
+
+  return gst_cufft_precompute (stage, frame, error);
 }
