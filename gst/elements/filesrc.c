@@ -1,6 +1,6 @@
 /* cufftfilesrc: a file as tensors, or as raw bytes. */
 #include "elements/elements.h"
-#include "elements/properties.h"
+#include "elements/opening.h"
 #include "elements/readahead.h"
 #include "elements/shard.h"
 #include "engine/memory.h"
@@ -324,8 +324,11 @@ create (GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, G_GNUC_UNUSED guint size
 }
 
 static gboolean
-open_file (GstCufftFileSrc *self, const Settings *settings, GError **error)
+open_file (gpointer element, gconstpointer data, GError **error)
 {
+  GstCufftFileSrc *self = element;
+  const Settings *settings = data;
+
   if (!settings->location)
     return gst_cufft_refuse (error, "location is not set: give the file to read");
   if (settings->threads < 0 || settings->threads > MAX_THREADS)
@@ -355,8 +358,10 @@ open_file (GstCufftFileSrc *self, const Settings *settings, GError **error)
 }
 
 static void
-close_file (GstCufftFileSrc *self)
+close_file (gpointer element)
 {
+  GstCufftFileSrc *self = element;
+
   GST_OBJECT_LOCK (self);
   self->n_frames = 0;
   g_clear_pointer (&self->info, gst_cufft_info_unref);
@@ -366,31 +371,13 @@ close_file (GstCufftFileSrc *self)
   g_clear_error (&self->refusal);
 }
 
-/* The file is opened here and not in start(), after whose failure the base class posts an error of its own.
- */
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
-  GstCufftFileSrc *self = (GstCufftFileSrc *) element;
+  static const GstCufftOpening opening = { properties, G_STRUCT_OFFSET (GstCufftFileSrc, settings),
+                                           sizeof (Settings), open_file, close_file };
 
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
-    g_autoptr (GError) error = NULL;
-    Settings settings;
-    gst_cufft_properties_copy (properties, self, &self->settings, &settings, sizeof settings);
-    open_file (self, &settings, &error);
-    gst_cufft_properties_clear (properties, &settings);
-    if (error) {
-      close_file (self);
-      gst_cufft_error_post (self, error);
-      return GST_STATE_CHANGE_FAILURE;
-    }
-  }
-  GstStateChangeReturn result =
-      GST_ELEMENT_CLASS (gst_cufft_file_src_parent_class)->change_state (element, transition);
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
-      (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
-    close_file (self);
-  return result;
+  return gst_cufft_opening_change_state (&opening, gst_cufft_file_src_parent_class, element, transition);
 }
 
 static void

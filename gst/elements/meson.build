@@ -24,6 +24,7 @@ elements_sources = files(
   'media.c',
   'multiply.c',
   'nnstreamer.c',
+  'opening.c',
   'outlet.c',
   'overload.c',
   'partsink.c',

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "elements/elements.h"
-#include "elements/properties.h"
+#include "elements/opening.h"
 #include "elements/testsignal.h"
 #include "engine/memory.h"
 #include "tensor/caps.h"
@@ -206,8 +206,10 @@ check_count (const gchar *what, gint64 count, gint64 most, GError **error)
 }
 
 static gboolean
-set_up (GstCufftTestSrc *self, const Settings *settings, GError **error)
+set_up (gpointer element, gconstpointer data, GError **error)
 {
+  GstCufftTestSrc *self = element;
+  const Settings *settings = data;
   g_autoptr (GstCufftInfo) info = describe_stream (settings, error);
   if (!info || !describe_signal (settings, info, &self->signal, error))
     return FALSE;
@@ -233,8 +235,10 @@ set_up (GstCufftTestSrc *self, const Settings *settings, GError **error)
 }
 
 static void
-tear_down (GstCufftTestSrc *self)
+tear_down (gpointer element)
 {
+  GstCufftTestSrc *self = element;
+
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&self->info, gst_cufft_info_unref);
   GST_OBJECT_UNLOCK (self);
@@ -242,29 +246,13 @@ tear_down (GstCufftTestSrc *self)
   g_clear_error (&self->caps_error);
 }
 
-/* Settings are checked here because GstBaseSrc adds a second, vaguer error to a start() that fails. */
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
-  GstCufftTestSrc *self = (GstCufftTestSrc *) element;
+  static const GstCufftOpening opening = { properties, G_STRUCT_OFFSET (GstCufftTestSrc, settings),
+                                           sizeof (Settings), set_up, tear_down };
 
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
-    g_autoptr (GError) error = NULL;
-    Settings settings;
-    gst_cufft_properties_copy (properties, self, &self->settings, &settings, sizeof settings);
-    gboolean is_ready = set_up (self, &settings, &error);
-    gst_cufft_properties_clear (properties, &settings);
-    if (!is_ready) {
-      gst_cufft_error_post (self, error);
-      tear_down (self);
-      return GST_STATE_CHANGE_FAILURE;
-    }
-  }
-  GstStateChangeReturn result =
-      GST_ELEMENT_CLASS (gst_cufft_test_src_parent_class)->change_state (element, transition);
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    tear_down (self);
-  return result;
+  return gst_cufft_opening_change_state (&opening, gst_cufft_test_src_parent_class, element, transition);
 }
 
 /* A refusal waits for create(), which can stop the stream with that error alone. */
@@ -395,10 +383,7 @@ answer_query (GstBaseSrc *base, GstQuery *query)
 static void
 finalize (GObject *object)
 {
-  GstCufftTestSrc *self = (GstCufftTestSrc *) object;
-
-  tear_down (self);
-  gst_cufft_properties_clear (properties, &self->settings);
+  gst_cufft_properties_clear (properties, &((GstCufftTestSrc *) object)->settings);
   G_OBJECT_CLASS (gst_cufft_test_src_parent_class)->finalize (object);
 }
 

@@ -1,7 +1,7 @@
 /* cufftudpsrc: the payloads of UDP packets as bytes, in order, with every hole reported. */
 #include "elements/elements.h"
 #include "elements/link.h"
-#include "elements/properties.h"
+#include "elements/opening.h"
 #include "engine/memory.h"
 #include "net/receiver.h"
 #include "net/report.h"
@@ -326,8 +326,10 @@ check_ranges (const Settings *settings, GError **error)
 }
 
 static gboolean
-open_port (GstCufftUdpSrc *self, const Settings *settings, GError **error)
+open_port (gpointer element, gconstpointer data, GError **error)
 {
+  GstCufftUdpSrc *self = element;
+  const Settings *settings = data;
   GstCufftReceiverSettings wanted = { settings->address, (guint16) settings->port };
 
   if (!check_ranges (settings, error) ||
@@ -360,8 +362,10 @@ open_port (GstCufftUdpSrc *self, const Settings *settings, GError **error)
 }
 
 static void
-close_port (GstCufftUdpSrc *self)
+close_port (gpointer element)
 {
+  GstCufftUdpSrc *self = element;
+
   GST_OBJECT_LOCK (self);
   if (self->receiver)
     gst_cufft_receiver_free (g_steal_pointer (&self->receiver), &self->last_counts);
@@ -370,35 +374,16 @@ close_port (GstCufftUdpSrc *self)
   g_clear_pointer (&self->pieces, gst_cufft_pieces_free);
 }
 
-static gboolean
-start_listening (GstCufftUdpSrc *self)
-{
-  g_autoptr (GError) error = NULL;
-  Settings settings;
-
-  gst_cufft_properties_copy (properties, self, &self->settings, &settings, sizeof settings);
-  gboolean is_open = open_port (self, &settings, &error);
-  gst_cufft_properties_clear (properties, &settings);
-  if (!is_open)
-    gst_cufft_error_post (self, error);
-  return is_open;
-}
-
-/* The port is bound here and not in start(), after whose failure the base class posts an error of its own. */
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
-  GstCufftUdpSrc *self = (GstCufftUdpSrc *) element;
-  gboolean opens = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
-  GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+  static const GstCufftOpening opening = { properties, G_STRUCT_OFFSET (GstCufftUdpSrc, settings),
+                                           sizeof (Settings), open_port, close_port };
 
   if (transition == GST_STATE_CHANGE_PAUSED_TO_PLAYING || transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED)
-    gst_cufft_receiver_set_paused (self->receiver, transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED);
-  if (!opens || start_listening (self))
-    result = GST_ELEMENT_CLASS (gst_cufft_udp_src_parent_class)->change_state (element, transition);
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY || (opens && result == GST_STATE_CHANGE_FAILURE))
-    close_port (self);
-  return result;
+    gst_cufft_receiver_set_paused (((GstCufftUdpSrc *) element)->receiver,
+                                   transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED);
+  return gst_cufft_opening_change_state (&opening, gst_cufft_udp_src_parent_class, element, transition);
 }
 
 static void
