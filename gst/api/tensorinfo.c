@@ -80,8 +80,7 @@ GstCufftTensorInfo *
 gst_cufft_tensor_info_new_from_caps (const GstCaps *caps, GError **error)
 {
   g_return_val_if_fail (GST_IS_CAPS (caps), NULL);
-  if (!gst_caps_is_fixed (caps) ||
-      !gst_structure_has_name (gst_caps_get_structure (caps, 0), GST_CUFFT_TENSOR_CAPS)) {
+  if (!gst_caps_is_fixed (caps) || !gst_cufft_caps_is_tensor (caps)) {
     g_autofree gchar *text = gst_caps_to_string (caps);
     gst_cufft_refuse (error, "%.200s are not fixed " GST_CUFFT_TENSOR_CAPS " caps", text);
     return NULL;

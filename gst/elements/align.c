@@ -92,8 +92,7 @@ read_settings (const Settings *settings, const GstCufftInfo *in, GstCufftCorrela
 static gboolean
 is_alike (const GstCufftInfo *a, const GstCufftInfo *b)
 {
-  g_autofree gchar *shape_a = gst_cufft_info_shape_text (a), *shape_b = gst_cufft_info_shape_text (b);
-  return g_str_equal (shape_a, shape_b) && a->format.is_complex == b->format.is_complex;
+  return gst_cufft_info_has_same_shape (a, b) && a->format.is_complex == b->format.is_complex;
 }
 
 static gboolean

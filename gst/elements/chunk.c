@@ -94,12 +94,6 @@ from_milliseconds (gdouble milliseconds)
   return (GstClockTime) (CLAMP (milliseconds, 0, 1e12) * GST_MSECOND);
 }
 
-static gsize
-count_channels (const GstCufftInfo *info)
-{
-  return gst_cufft_info_has_channels (info) ? info->axes[0].size : 1;
-}
-
 /* `said` is what the caps say of the same bytes, or NULL. */
 static gboolean
 read_bytes (const Settings *settings, GstCufftFormat format, const GstCufftInfo *said, GstCufftEntry *entry,
@@ -128,8 +122,7 @@ read_unit (const Settings *settings, const GstCaps *caps, GstCufftEntry *entry, 
 {
   const gchar *media =
       caps && gst_caps_get_size (caps) ? gst_structure_get_name (gst_caps_get_structure (caps, 0)) : "bytes";
-  gboolean is_tensor = g_str_equal (media, GST_CUFFT_TENSOR_CAPS),
-           is_nnstreamer = gst_cufft_nnstreamer_is (caps);
+  gboolean is_tensor = gst_cufft_caps_is_tensor (caps), is_nnstreamer = gst_cufft_nnstreamer_is (caps);
   g_autoptr (GstCufftInfo) said = NULL;
   GstCufftFormat format;
 
@@ -153,7 +146,8 @@ read_unit (const Settings *settings, const GstCaps *caps, GstCufftEntry *entry, 
   format = settings->format ? format : said->format;
   if (gst_cufft_format_equal (format, said->format) &&
       (!settings->shape || g_str_equal (settings->shape, shape)) &&
-      (!settings->channels || (gsize) settings->channels == count_channels (said)) && !settings->skip) {
+      (!settings->channels || (gsize) settings->channels == gst_cufft_info_count_channels (said)) &&
+      !settings->skip) {
     entry->unit = g_steal_pointer (&said);
     return TRUE;
   }
@@ -169,7 +163,7 @@ static gboolean
 pair_channels (GstCufftEntry *entry, GError **error)
 {
   GstCufftInfo *unit = entry->unit;
-  gsize n_channels = count_channels (unit);
+  gsize n_channels = gst_cufft_info_count_channels (unit);
 
   if (unit->format.is_complex)
     return TRUE;

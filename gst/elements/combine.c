@@ -83,7 +83,7 @@ make_row (GstCufftCombiner *self, GError **error)
   g_object_get (self, "mode", &text, NULL);
   if (!gst_cufft_text_choice ("mode", text, "complex|multiply|cross", &mode, error))
     return FALSE;
-  if (!g_str_equal (shape_a, shape_b))
+  if (!gst_cufft_info_has_same_shape (a, b))
     return gst_cufft_refuse (
         error, "the inputs must have one shape, but sink_0 has shape (%s) and sink_1 (%s)", shape_a, shape_b);
 

@@ -2,6 +2,13 @@
 
 #define LARGE_FRAME_BYTES ((gsize) 64 << 20)
 
+void
+gst_cufft_entry_clear (GstCufftEntry *entry)
+{
+  g_clear_pointer (&entry->unit, gst_cufft_info_unref);
+  g_clear_pointer (&entry->data, g_bytes_unref);
+}
+
 guint64
 gst_cufft_entry_count_outputs (const GstCufftEntry *entry, guint64 n_units)
 {

@@ -40,6 +40,9 @@ struct _GstCufftEntry {
   GBytes *data; /* the element's own; the inlet owns it */
 };
 
+/* Lets go of `unit` and `data`. */
+void gst_cufft_entry_clear (GstCufftEntry *entry);
+
 static inline gsize
 gst_cufft_entry_unit_bytes (const GstCufftEntry *entry)
 {

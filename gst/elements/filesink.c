@@ -61,7 +61,7 @@ set_caps (GstBaseSink *base, GstCaps *caps)
   g_autoptr (GstCufftInfo) info = NULL;
   g_autoptr (GError) error = NULL;
 
-  if (gst_structure_has_name (gst_caps_get_structure (caps, 0), GST_CUFFT_TENSOR_CAPS))
+  if (gst_cufft_caps_is_tensor (caps))
     info = gst_cufft_caps_parse (caps, &error);
   if (gst_structure_has_name (gst_caps_get_structure (caps, 0), "video/x-raw") && self->writer &&
       gst_cufft_name_extension (self->writer->location, ".png|.jpg|.jpeg"))

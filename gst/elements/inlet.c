@@ -47,8 +47,7 @@ gst_cufft_inlet_clear (GstCufftInlet *inlet)
 {
   gst_cufft_gather_clear (&inlet->gather);
   g_clear_pointer (&inlet->row, gst_cufft_row_unref);
-  g_clear_pointer (&inlet->entry.unit, gst_cufft_info_unref);
-  g_clear_pointer (&inlet->entry.data, g_bytes_unref);
+  gst_cufft_entry_clear (&inlet->entry);
 }
 
 /* Starts to cut frames at `unit`, of which `run_bytes` have come. The input so far ends with `rest`, whose

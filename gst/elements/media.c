@@ -57,8 +57,7 @@ gst_cufft_media_parse (const GstCaps *caps, GstVideoInfo *video, GError **error)
 static GstCaps *
 media_caps (const GstCufftInfo *info)
 {
-  gboolean has_channels = gst_cufft_info_has_channels (info);
-  gsize n_channels = has_channels ? info->axes[0].size : 1;
+  gsize n_channels = gst_cufft_info_count_channels (info);
   guint rank = info->rank - gst_cufft_info_first_axis (info);
   GstCaps *caps = NULL;
 

@@ -56,8 +56,7 @@ gst_cufft_part_sink_write (GstCufftPartSink *self, GstCufftWriter *writer, const
                            gsize size_bytes, guint64 first, GError **error)
 {
   gsize frame_bytes = gst_cufft_info_frame_bytes (writer->info);
-  const GstCufftSpan kept = { MAX (first, self->share.first),
-                              MIN (first + size_bytes / frame_bytes, self->share.end) };
+  const GstCufftSpan kept = gst_cufft_span_clip (self->share, first, size_bytes / frame_bytes);
   guint64 expected = self->share.first + writer->n_frames;
 
   if (gst_cufft_span_is_empty (kept))

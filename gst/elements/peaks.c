@@ -169,7 +169,7 @@ push_rows (GstCufftElement *element, const guint8 *frames, gsize n_frames, GstCu
 {
   State *state = element->state;
   const Setup *now = &state->now;
-  gsize n_channels = gst_cufft_info_has_channels (now->out) ? now->out->axes[0].size : 1;
+  gsize n_channels = gst_cufft_info_count_channels (now->out);
   gsize in_bytes = gst_cufft_info_frame_bytes (now->levels) / n_channels,
         n_numbers = gst_cufft_info_frame_samples (now->out) / n_channels;
   gsize size_bytes = n_frames * gst_cufft_info_frame_bytes (now->out);

@@ -151,7 +151,7 @@ fit_axes (const Settings *settings, GstCufftStage *stage, GstCufftScreen *screen
         "%zu channels are more than the %d that a picture shows: pick some with cufftselect "
         "isel=channel=0:8, or add them with cufftpower sum=channel",
         in->axes[0].size, MAX_CHANNELS);
-  screen->sheet.n_panels = first ? (gint) in->axes[0].size : 1;
+  screen->sheet.n_panels = (gint) gst_cufft_info_count_channels (in);
   gst_cufft_stage_drop (stage, dropped);
   return TRUE;
 }

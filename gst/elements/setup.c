@@ -112,13 +112,6 @@ gst_cufft_setup_publish_entry (GstCufftElement *self)
   GST_OBJECT_UNLOCK (self);
 }
 
-static void
-clear_entry (GstCufftEntry *entry)
-{
-  g_clear_pointer (&entry->unit, gst_cufft_info_unref);
-  g_clear_pointer (&entry->data, g_bytes_unref);
-}
-
 static gboolean
 open_inlet (GstCufftElement *self, GError **error)
 {
@@ -134,12 +127,10 @@ open_inlet (GstCufftElement *self, GError **error)
     gst_cufft_stream_drain (self);
   }
   if (!is_read || !gst_cufft_flow_is_open (self->flow)) {
-    clear_entry (&entry);
+    gst_cufft_entry_clear (&entry);
     return FALSE;
   }
-  self->inlet.is_tensor =
-      self->caps && gst_caps_get_size (self->caps) &&
-      gst_structure_has_name (gst_caps_get_structure (self->caps, 0), GST_CUFFT_TENSOR_CAPS);
+  self->inlet.is_tensor = gst_cufft_caps_is_tensor (self->caps);
   gboolean is_open = gst_cufft_inlet_open (&self->inlet, &entry, self->pool, error);
   gst_cufft_setup_publish_entry (self);
   return is_open && gst_cufft_entry_check_length (&self->inlet.entry, self->sinkpad, error);
@@ -190,7 +181,7 @@ describes_bytes (GstCufftElement *self)
   gboolean is_read = start && read_entry (self, settings, &entry, NULL);
 
   gst_cufft_properties_clear (self->spec->properties, settings);
-  clear_entry (&entry);
+  gst_cufft_entry_clear (&entry);
   return is_read;
 }
 

@@ -166,8 +166,7 @@ GstFlowReturn
 gst_cufft_share_average (GstCufftElement *self, GstCufftRow *row, const GstCufftChunk *chunk,
                          GstCufftMark mark)
 {
-  const GstCufftSpan kept = { MAX (mark.first, self->averaged.first),
-                              MIN (mark.first + chunk->n_frames, self->averaged.end) };
+  const GstCufftSpan kept = gst_cufft_span_clip (self->averaged, mark.first, chunk->n_frames);
 
   if (gst_cufft_span_is_empty (kept))
     return GST_FLOW_OK;

@@ -128,11 +128,10 @@ peek_deferred (const GstCufftElement *self, GstBuffer *buffer)
       self->spec->cut || self->backlog ? NULL : gst_cufft_deferred_peek (buffer);
   const GstCufftInfo *made = deferred ? gst_cufft_chain_output (&deferred->row->chain) : NULL;
   const GstCufftInfo *said = self->inlet.entry.unit;
-  gboolean fits = made && gst_cufft_format_equal (made->format, said->format) && made->rank == said->rank &&
-                  made->zero == said->zero && made->scale == said->scale;
+  gboolean fits = made && gst_cufft_format_equal (made->format, said->format) &&
+                  gst_cufft_info_has_same_shape (made, said) && made->zero == said->zero &&
+                  made->scale == said->scale;
 
-  for (guint a = 0; fits && a < made->rank; a++)
-    fits = made->axes[a].size == said->axes[a].size;
   return fits ? deferred : NULL;
 }
 

@@ -24,6 +24,13 @@ gst_cufft_span_is_empty (GstCufftSpan span)
   return span.first >= span.end;
 }
 
+/* What `span` has of the `n_frames` from `first` on. */
+static inline GstCufftSpan
+gst_cufft_span_clip (GstCufftSpan span, guint64 first, guint64 n_frames)
+{
+  return (GstCufftSpan){ MAX (first, span.first), MIN (first + n_frames, span.end) };
+}
+
 /* What has gone into a whole-stream average. Its element and the sinks behind it share it, as a
  * g_atomic_rc_box. */
 typedef struct {

@@ -26,7 +26,7 @@ main (int argc, char **argv)
     /* It needs caps, but no plugin. */
     g_setenv ("GST_REGISTRY_DISABLE", "yes", TRUE);
     gst_init (NULL, NULL);
-    GST_DEBUG_CATEGORY_INIT (gst_cufft_debug, "cufft", 0, "gst-cufft");
+    gst_cufft_debug_init ();
     g_auto (GStrv) paths = merge_find_parts (argv[1], &error);
     if (paths && merge_join_parts (paths, argv[2], type, &error))
       return EXIT_SUCCESS;

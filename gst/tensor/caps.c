@@ -78,6 +78,13 @@ write_fields (GstStructure *structure, const Field *field, gconstpointer object,
   }
 }
 
+gboolean
+gst_cufft_caps_is_tensor (const GstCaps *caps)
+{
+  return caps && gst_caps_get_size (caps) &&
+         gst_structure_has_name (gst_caps_get_structure (caps, 0), GST_CUFFT_TENSOR_CAPS);
+}
+
 gchar *
 gst_cufft_caps_field_text (const GstStructure *structure, const gchar *name)
 {

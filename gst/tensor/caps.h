@@ -5,6 +5,9 @@
 
 #define GST_CUFFT_TENSOR_CAPS "application/x-tensor"
 
+/* Whether the first structure is a tensor's. `caps` may be NULL. */
+gboolean gst_cufft_caps_is_tensor (const GstCaps *caps);
+
 /* A field as text, whatever type the caps parser gave it; NULL if it is absent. Free it. */
 gchar *gst_cufft_caps_field_text (const GstStructure *structure, const gchar *name);
 

@@ -268,6 +268,22 @@ gst_cufft_info_has_channels (const GstCufftInfo *info)
   return info->rank && g_str_equal (info->axes[0].name, GST_CUFFT_CHANNEL);
 }
 
+gsize
+gst_cufft_info_count_channels (const GstCufftInfo *info)
+{
+  return gst_cufft_info_has_channels (info) ? info->axes[0].size : 1;
+}
+
+gboolean
+gst_cufft_info_has_same_shape (const GstCufftInfo *a, const GstCufftInfo *b)
+{
+  gboolean is_same = a->rank == b->rank;
+
+  for (guint i = 0; is_same && i < a->rank; i++)
+    is_same = a->axes[i].size == b->axes[i].size;
+  return is_same;
+}
+
 guint
 gst_cufft_info_first_axis (const GstCufftInfo *info)
 {

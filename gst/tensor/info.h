@@ -112,6 +112,11 @@ gboolean gst_cufft_info_find_axes (const GstCufftInfo *info, const gchar *what, 
 
 gboolean gst_cufft_info_has_channels (const GstCufftInfo *info);
 
+/* The size of `channel`; 1 if there is none. */
+gsize gst_cufft_info_count_channels (const GstCufftInfo *info);
+
+gboolean gst_cufft_info_has_same_shape (const GstCufftInfo *a, const GstCufftInfo *b);
+
 /* The index of the first axis that is not `channel`; the rank if there is none. */
 guint gst_cufft_info_first_axis (const GstCufftInfo *info);
 
