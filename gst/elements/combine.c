@@ -437,8 +437,7 @@ gst_cufft_combine_class_init (GstCufftCombinerClass *klass)
 
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Combination", "Filter/Tensor",
-      "Pairs the frames of two streams as a complex number, a product or a cross product",
-      "The gst-cufft project");
+      "Pairs the frames of two streams as a complex number, a product or a cross product", PACKAGE);
   for (guint p = 0; p < G_N_ELEMENTS (pad_names); p++)
     gst_element_class_add_pad_template (
         GST_ELEMENT_CLASS (klass),

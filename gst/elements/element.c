@@ -70,8 +70,7 @@ spec_class_init (gpointer klass, gpointer data)
   const GstCufftElementSpec *spec = data;
 
   ((GstCufftElementClass *) klass)->spec = spec;
-  gst_element_class_set_static_metadata (klass, spec->title, "Filter/Tensor", spec->description,
-                                         "The gst-cufft project");
+  gst_element_class_set_static_metadata (klass, spec->title, "Filter/Tensor", spec->description, PACKAGE);
   add_template (klass, "sink", GST_PAD_SINK, spec->read_entry ? "ANY" : GST_CUFFT_TENSOR_CAPS);
   add_template (klass, "src", GST_PAD_SRC,
                 spec->tail && spec->tail->caps ? spec->tail->caps

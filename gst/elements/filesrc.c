@@ -19,17 +19,18 @@ typedef struct {
   gint threads;
 } Settings;
 
+#define AT(member) G_STRUCT_OFFSET (Settings, member)
 static const GstCufftProperty properties[] = {
   { "location", "The regular file to read; its extension gives the format", GST_CUFFT_PROPERTY_TEXT,
-    G_STRUCT_OFFSET (Settings, location) },
+    AT (location) },
   { "axes", "Names for the axes of a .npy, MRC or NetCDF file, slowest first, as in time,y,x",
-    GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, axes) },
+    GST_CUFFT_PROPERTY_TEXT, AT (axes) },
   { "variables", "The NetCDF variables to read, as in u,v (default: all data variables)",
-    GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, variables) },
+    GST_CUFFT_PROPERTY_TEXT, AT (variables) },
   { "shard", "K/N reads what part K (from 0) of a job in N parts needs; auto takes both from Slurm or MPI",
-    GST_CUFFT_PROPERTY_TEXT, G_STRUCT_OFFSET (Settings, shard) },
+    GST_CUFFT_PROPERTY_TEXT, AT (shard) },
   { "threads", "Reads under way at once (0: the number of cores less two, from 1 to 14)",
-    GST_CUFFT_PROPERTY_INT, G_STRUCT_OFFSET (Settings, threads) },
+    GST_CUFFT_PROPERTY_INT, AT (threads) },
   { NULL },
 };
 

@@ -4,7 +4,6 @@
 #include "elements/element.h"
 #include "elements/elements.h"
 #include "elements/taps.h"
-#include "elements/transform.h"
 #include "tensor/phase.h"
 
 #include <math.h>

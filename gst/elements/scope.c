@@ -93,7 +93,7 @@ read_settings (const Settings *settings, const GstCufftInfo *in, GstCufftScreen 
   gint plot, values;
 
   if (!gst_cufft_text_choice ("mode", settings->mode, GST_CUFFT_PLOTS, &plot, error) ||
-      !gst_cufft_text_choice ("values", settings->values, GST_CUFFT_VALUES, &values, error) ||
+      !gst_cufft_text_choice ("values", settings->values, GST_CUFFT_READINGS, &values, error) ||
       !gst_cufft_range_parse (settings->range, &screen->fixed, error) ||
       !gst_cufft_colormap_parse (settings->colormap, &screen->colormap, error))
     return FALSE;
@@ -101,11 +101,11 @@ read_settings (const Settings *settings, const GstCufftInfo *in, GstCufftScreen 
     return gst_cufft_refuse (error, "duration=%g: give the seconds that a waterfall spans, or 0",
                              settings->duration);
 
-  if (values == GST_CUFFT_VALUES_AUTO || (in->format.is_complex && values != GST_CUFFT_VALUES_PLAIN))
-    values = in->format.is_complex                          ? GST_CUFFT_VALUES_POWER
-             : in->is_decibels                              ? GST_CUFFT_VALUES_DECIBELS
-             : in->quantity == GST_CUFFT_QUANTITY_MAGNITUDE ? GST_CUFFT_VALUES_MAGNITUDE
-                                                            : GST_CUFFT_VALUES_AUTO;
+  if (values == GST_CUFFT_READING_AUTO || (in->format.is_complex && values != GST_CUFFT_READING_PLAIN))
+    values = in->format.is_complex                          ? GST_CUFFT_READING_POWER
+             : in->is_decibels                              ? GST_CUFFT_READING_DECIBELS
+             : in->quantity == GST_CUFFT_QUANTITY_MAGNITUDE ? GST_CUFFT_READING_MAGNITUDE
+                                                            : GST_CUFFT_READING_AUTO;
   /* One spectrum has no time to fall along. */
   if (plot == GST_CUFFT_PLOT_WATERFALL && !in->has_time)
     plot = GST_CUFFT_PLOT_SPECTRUM;
@@ -142,7 +142,7 @@ fit_axes (const Settings *settings, GstCufftStage *stage, GstCufftScreen *screen
                              : n_axes == 2
                                  ? "use mode=image, or drop an axis with cufftselect or cufftpower sum=..."
                                  : "drop axes with cufftselect or cufftpower sum=...");
-  if (in->is_signal && !in->format.is_complex && screen->values == GST_CUFFT_VALUES_AUTO)
+  if (in->is_signal && !in->format.is_complex && screen->values == GST_CUFFT_READING_AUTO)
     return gst_cufft_refuse (error, "the frames are samples of a signal, not its power or spectrum: put "
                                     "cufft in front, or set values=plain");
   if (first && in->axes[0].size > MAX_CHANNELS)

@@ -5,8 +5,7 @@
 
 /* The settings that change no result. */
 static const gchar *const unsigned_properties[] = {
-  "backlog",      "device",  "frames", "latency", "backlog", "location",
-  "memory-limit", "scratch", "shard",  "threads", NULL,
+  "backlog", "device", "frames", "latency", "location", "memory-limit", "scratch", "shard", "threads", NULL,
 };
 
 void

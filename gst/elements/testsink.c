@@ -59,7 +59,7 @@ read_report (gpointer element, GValue *value)
 
 static const GstCufftProperty properties[] = {
   { "silent", "Print nothing at the end of the stream", GST_CUFFT_PROPERTY_FLAG,
-    offsetof (Settings, silent) },
+    G_STRUCT_OFFSET (Settings, silent) },
   { "report", "The frames, bytes and seconds since the first buffer, and the totals",
     GST_CUFFT_PROPERTY_REPORT, .read = read_report },
   { NULL },
@@ -168,7 +168,7 @@ gst_cufft_test_sink_class_init (GstCufftTestSinkClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Tensor test sink", "Sink/Tensor",
                                          "Leaves results on the device and reports their rate", PACKAGE);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &pad);
-  gst_cufft_properties_install (klass, properties, offsetof (GstCufftTestSink, settings));
+  gst_cufft_properties_install (klass, properties, G_STRUCT_OFFSET (GstCufftTestSink, settings));
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
   klass->set_caps = set_caps;
   klass->propose_allocation = propose_allocation;

@@ -43,43 +43,42 @@ typedef struct {
 typedef GstBaseSrcClass GstCufftTestSrcClass;
 G_DEFINE_TYPE (GstCufftTestSrc, gst_cufft_test_src, GST_TYPE_BASE_SRC)
 
+#define AT(member) G_STRUCT_OFFSET (Settings, member)
 static const GstCufftProperty properties[] = {
   { "signal", "tone, chirp or noise; auto is noise if resident, else tone", GST_CUFFT_PROPERTY_TEXT,
-    offsetof (Settings, signal), .text = "auto" },
+    AT (signal), .text = "auto" },
   { "format", "The sample format; integers are filled to their full scale", GST_CUFFT_PROPERTY_TEXT,
-    offsetof (Settings, format), .text = "cf32" },
+    AT (format), .text = "cf32" },
   { "shape", "The sizes of a frame, as in 256x64; the signal runs through its samples in order",
-    GST_CUFFT_PROPERTY_TEXT, offsetof (Settings, shape) },
-  { "rate", "Frames a second; 0 for none", GST_CUFFT_PROPERTY_NUMBER, offsetof (Settings, rate) },
+    GST_CUFFT_PROPERTY_TEXT, AT (shape) },
+  { "rate", "Frames a second; 0 for none", GST_CUFFT_PROPERTY_NUMBER, AT (rate) },
   { "num-frames", "The length of the stream, in frames; -1 for no end", GST_CUFFT_PROPERTY_INT64,
-    offsetof (Settings, num_frames), -1 },
+    AT (num_frames), -1 },
   { "frames", "Frames a buffer; 0 is what the next element asks for, 10 ms if live, or the whole replay",
-    GST_CUFFT_PROPERTY_INT64, offsetof (Settings, frames) },
+    GST_CUFFT_PROPERTY_INT64, AT (frames) },
   { "frequency",
     "Of the tone or the chirp's start, in Hz, or with no rate in cycles a sample (default: an eighth of the "
     "sample rate for a tone, 0 for a chirp)",
-    GST_CUFFT_PROPERTY_OPTIONAL, offsetof (Settings, frequency) },
+    GST_CUFFT_PROPERTY_OPTIONAL, AT (frequency) },
   { "end-frequency", "Where the chirp ends, in the unit of frequency (default: half the sample rate)",
-    GST_CUFFT_PROPERTY_OPTIONAL, offsetof (Settings, end_frequency) },
-  { "sweep", "The samples in one sweep of the chirp", GST_CUFFT_PROPERTY_INT64, offsetof (Settings, sweep),
-    1 << 20 },
-  { "amplitude", "Of the tone or chirp, as a share of full scale", GST_CUFFT_PROPERTY_NUMBER,
-    offsetof (Settings, amplitude), 0.5 },
+    GST_CUFFT_PROPERTY_OPTIONAL, AT (end_frequency) },
+  { "sweep", "The samples in one sweep of the chirp", GST_CUFFT_PROPERTY_INT64, AT (sweep), 1 << 20 },
+  { "amplitude", "Of the tone or chirp, as a share of full scale", GST_CUFFT_PROPERTY_NUMBER, AT (amplitude),
+    0.5 },
   { "noise",
     "The standard deviation of the noise in each component, as a share of full scale (default: 0.25 alone, "
     "0 on a tone or chirp)",
-    GST_CUFFT_PROPERTY_OPTIONAL, offsetof (Settings, noise) },
-  { "seed", "The same seed gives the same noise", GST_CUFFT_PROPERTY_INT64, offsetof (Settings, seed) },
-  { "is-live", "Deliver frames at `rate` by the clock", GST_CUFFT_PROPERTY_FLAG,
-    offsetof (Settings, is_live) },
+    GST_CUFFT_PROPERTY_OPTIONAL, AT (noise) },
+  { "seed", "The same seed gives the same noise", GST_CUFFT_PROPERTY_INT64, AT (seed) },
+  { "is-live", "Deliver frames at `rate` by the clock", GST_CUFFT_PROPERTY_FLAG, AT (is_live) },
   { "resident",
     "Put the first GiB of the signal, rounded up to whole buffers, on the device, and replay it from there",
-    GST_CUFFT_PROPERTY_FLAG, offsetof (Settings, resident) },
+    GST_CUFFT_PROPERTY_FLAG, AT (resident) },
   { "replay-frames", "The frames that a resident signal repeats after; 0 for a GiB of them",
-    GST_CUFFT_PROPERTY_INT64, offsetof (Settings, replay_frames) },
+    GST_CUFFT_PROPERTY_INT64, AT (replay_frames) },
   { "device",
     "Where a resident signal lies: the first of these devices (default: GST_CUFFT_DEVICE, else auto)",
-    GST_CUFFT_PROPERTY_TEXT, offsetof (Settings, device) },
+    GST_CUFFT_PROPERTY_TEXT, AT (device) },
   { NULL },
 };
 
@@ -404,7 +403,7 @@ gst_cufft_test_src_class_init (GstCufftTestSrcClass *klass)
                                          "Makes tones, chirps and seeded noise in any format and shape",
                                          PACKAGE);
   gst_element_class_add_static_pad_template (element, &pad);
-  gst_cufft_properties_install (klass, properties, offsetof (GstCufftTestSrc, settings));
+  gst_cufft_properties_install (klass, properties, G_STRUCT_OFFSET (GstCufftTestSrc, settings));
   G_OBJECT_CLASS (klass)->finalize = finalize;
   element->change_state = change_state;
   klass->negotiate = negotiate;

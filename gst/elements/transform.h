@@ -1,4 +1,4 @@
-/* What cufft and cuifft share: the axes that they work on, and their lengths. */
+/* What the elements that transform share: their axes, lengths and windows. */
 #pragma once
 
 #include "plan/op.h"

@@ -32,9 +32,9 @@ typedef struct {
   GstCufftPieces *pieces;
   GstCufftReceiverCounts last_counts; /* once the receiver is gone */
   GstClockTime latency;
-  gboolean fills;
 
   /* The streaming thread's. */
+  gboolean fills;
   GstCufftPiece piece; /* with a buffer while the hole in front of it is being filled */
   guint64 offset;      /* in bytes, lost ones included */
   GstCufftUnit unit;

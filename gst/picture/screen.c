@@ -12,7 +12,7 @@ gst_cufft_screen_open (GstCufftScreen *screen, GError **error)
 {
   gsize row_size = (gsize) screen->sheet.n_panels * screen->n_down * screen->n_across;
 
-  screen->is_plain = screen->values == GST_CUFFT_VALUES_PLAIN;
+  screen->is_plain = screen->values == GST_CUFFT_READING_PLAIN;
   if (!gst_cufft_history_init (&screen->history, row_size, screen->n_rows, error) ||
       (screen->holds && !gst_cufft_history_init (&screen->hold, row_size, 1, error)))
     return FALSE;
@@ -86,7 +86,7 @@ gst_cufft_screen_add (GstCufftScreen *screen, guint64 index, const guint8 *frame
   GstCufftHistory *history = &screen->history;
   gboolean is_double = screen->info->format.type == GST_CUFFT_F64;
 
-  for (gsize i = 0; i < history->row_size && screen->values == GST_CUFFT_VALUES_AUTO && !screen->is_plain;
+  for (gsize i = 0; i < history->row_size && screen->values == GST_CUFFT_READING_AUTO && !screen->is_plain;
        i++)
     if (gst_cufft_float_at (frame, is_double, i) < 0) {
       undo_decibels (history);
@@ -95,9 +95,9 @@ gst_cufft_screen_add (GstCufftScreen *screen, guint64 index, const guint8 *frame
       screen->range = (GstCufftRange){ 0 };
     }
 
-  gfloat factor = screen->is_plain || screen->values == GST_CUFFT_VALUES_DECIBELS ? 0
-                  : screen->values == GST_CUFFT_VALUES_MAGNITUDE                  ? 20
-                                                                                  : 10;
+  gfloat factor = screen->is_plain || screen->values == GST_CUFFT_READING_DECIBELS ? 0
+                  : screen->values == GST_CUFFT_READING_MAGNITUDE                  ? 20
+                                                                                   : 10;
   for (gsize i = 0; i < history->row_size; i++) {
     gdouble value = gst_cufft_float_at (frame, is_double, i);
     screen->row[i] = factor == 0  ? (gfloat) value
@@ -174,7 +174,7 @@ gst_cufft_screen_draw (GstCufftScreen *screen, guint32 *pixels, GError **error)
     .level_name =
         screen->is_plain ? "Value"
         : is_density     ? "Power density"
-        : screen->values == GST_CUFFT_VALUES_MAGNITUDE || info->quantity == GST_CUFFT_QUANTITY_MAGNITUDE
+        : screen->values == GST_CUFFT_READING_MAGNITUDE || info->quantity == GST_CUFFT_QUANTITY_MAGNITUDE
             ? "Magnitude"
             : "Power",
     .level_unit = screen->is_plain ? ""

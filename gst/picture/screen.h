@@ -6,20 +6,20 @@
 
 /* How values become levels. */
 typedef enum {
-  GST_CUFFT_VALUES_AUTO, /* as powers, until one is negative; then all are PLAIN */
-  GST_CUFFT_VALUES_POWER,
-  GST_CUFFT_VALUES_MAGNITUDE,
-  GST_CUFFT_VALUES_DECIBELS,
-  GST_CUFFT_VALUES_PLAIN
-} GstCufftValues;
-#define GST_CUFFT_VALUES "auto|power|magnitude|db|plain"
+  GST_CUFFT_READING_AUTO, /* as powers, until one is negative; then all are PLAIN */
+  GST_CUFFT_READING_POWER,
+  GST_CUFFT_READING_MAGNITUDE,
+  GST_CUFFT_READING_DECIBELS,
+  GST_CUFFT_READING_PLAIN
+} GstCufftReading;
+#define GST_CUFFT_READINGS "auto|power|magnitude|db|plain"
 
 typedef struct {
   /* Set by the caller, before gst_cufft_screen_open(). */
   GstCufftSheet sheet;
   GstCufftColormap colormap;
   GstCufftRange fixed; /* or none */
-  GstCufftValues values;
+  GstCufftReading values;
   gchar *title;       /* owned, or NULL */
   GstCufftInfo *info; /* owned: the frames before their bins were reduced, at the rate at which they come */
   gsize n_across,
