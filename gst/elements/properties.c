@@ -7,10 +7,16 @@ typedef struct {
   gsize offset; /* in the instance */
 } Binding;
 
+static const Binding *
+binding_of (GParamSpec *pspec)
+{
+  return g_param_spec_get_qdata (pspec, g_quark_from_static_string (BINDING));
+}
+
 static void
 set_property (GObject *object, G_GNUC_UNUSED guint id, const GValue *value, GParamSpec *pspec)
 {
-  const Binding *binding = g_param_spec_get_qdata (pspec, g_quark_from_static_string (BINDING));
+  const Binding *binding = binding_of (pspec);
   gpointer member = G_STRUCT_MEMBER_P (object, binding->offset);
 
   GST_OBJECT_LOCK (object);
@@ -42,7 +48,7 @@ set_property (GObject *object, G_GNUC_UNUSED guint id, const GValue *value, GPar
 static void
 get_property (GObject *object, G_GNUC_UNUSED guint id, GValue *value, GParamSpec *pspec)
 {
-  const Binding *binding = g_param_spec_get_qdata (pspec, g_quark_from_static_string (BINDING));
+  const Binding *binding = binding_of (pspec);
   gconstpointer member = G_STRUCT_MEMBER_P (object, binding->offset);
 
   if (binding->property->read) {
@@ -121,6 +127,19 @@ gst_cufft_properties_copy (const GstCufftProperty *table, gpointer element, gcon
       G_STRUCT_MEMBER (gchar *, copy, table->offset) =
           g_strdup (G_STRUCT_MEMBER (gchar *, copy, table->offset));
   GST_OBJECT_UNLOCK (element);
+}
+
+gboolean
+gst_cufft_properties_is_unset (gpointer element, GParamSpec *pspec)
+{
+  const Binding *binding = binding_of (pspec);
+
+  GST_OBJECT_LOCK (element);
+  gboolean is_unset = binding->property->kind == GST_CUFFT_PROPERTY_OPTIONAL &&
+                      !G_STRUCT_MEMBER (GstCufftOptional, element, binding->offset).given;
+
+  GST_OBJECT_UNLOCK (element);
+  return is_unset;
 }
 
 void

@@ -41,5 +41,9 @@ void gst_cufft_properties_install (gpointer klass, const GstCufftProperty *table
 void gst_cufft_properties_copy (const GstCufftProperty *table, gpointer element, gconstpointer settings,
                                 gpointer copy, gsize size_bytes);
 
+/* Whether `pspec`, which gst_cufft_properties_install() made, is an optional number that reads as 0 only
+ * because it has not been set. */
+gboolean gst_cufft_properties_is_unset (gpointer element, GParamSpec *pspec);
+
 /* Frees the text in a settings struct. */
 void gst_cufft_properties_clear (const GstCufftProperty *table, gpointer settings);

@@ -1,4 +1,5 @@
 #include "elements/survey.h"
+#include "elements/properties.h"
 #include "tensor/arrays.h"
 
 #define QUERY "cufft-shard"
@@ -89,6 +90,7 @@ gst_cufft_survey_sign_element (GstCufftSurvey *survey, gpointer element)
     else if (path && g_stat (path, &file) == 0 && S_ISREG (file.st_mode))
       gst_cufft_survey_sign_file (survey, &file);
     else
-      gst_cufft_survey_sign (survey, text ? text : "");
+      gst_cufft_survey_sign (survey,
+                             text && !gst_cufft_properties_is_unset (element, specs[i]) ? text : "unset");
   }
 }

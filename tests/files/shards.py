@@ -1,5 +1,6 @@
 """Sharded jobs and gst-cufft-merge. The reference is the same job in one run, and SciPy where it is short."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -214,8 +215,18 @@ class Ranks(ShardCase):
 
 
 class Refusals(ShardCase):
+    def write_sigmf(self, name, change):
+        first = {"core:sample_start": 0, "core:global_index": 0, "core:frequency": 1e6}
+        second = first | {"core:sample_start": 5000, "core:global_index": 5000} | change
+        meta = {"global": {"core:datatype": "cf32_le", "core:version": "1.2.0"}, "captures": [first, second]}
+        Path(f"{name}.sigmf-meta").write_text(json.dumps(meta))
+        self.samples.tofile(f"{name}.sigmf-data")
+
     def test_jobs_that_cannot_be_split(self):
         np.save("image.npy", noise((8, 8)))
+        self.write_sigmf("gap", {"core:global_index": 9000})
+        self.write_sigmf("retuned", {"core:frequency": 2e6})
+        both = "cufftchunk ! tee name=t t. ! queue ! c.sink_1 t. ! queue ! cufftcombine name=c"
         for source, shard, through, target, words in [
             ("in.cf32", "1/3", "cufftchunk size=-1 ! cufft", "%d.npy", "cufftchunk0: size=-1"),
             ("in.cf32", "0/3", f"{SPECTRA} average=4 mode=exponential", "%d.npy", "mode=exponential"),
@@ -233,6 +244,10 @@ class Refusals(ShardCase):
                 "%d.npy",
                 "filesink0",
             ),
+            ("in.cf32", "0/3", f"{SPECTRA} ! cufftscope", "%d.npy", "cufftscope0: a picture shows"),
+            ("in.cf32", "0/3", both, "%d.npy", "cannot be split at c,"),
+            ("gap.sigmf-meta", "0/3", SPECTRA, "%d.npy", "a gap or a new frequency at sample 9000"),
+            ("retuned.sigmf-meta", "0/3", SPECTRA, "%d.npy", "a gap or a new frequency at sample 5000"),
             ("image.npy", "0/3", "cufft", "%d.npy", "one array"),
             ("in.cf32", "0/3", SPECTRA, "out.npy", "put one %d"),
             ("in.cf32", "3/3", SPECTRA, "%d.npy", "from 0 to 2"),
@@ -278,6 +293,13 @@ class Refusals(ShardCase):
         self.run_parts("in.cf32", f"{SPECTRA} db=true", "part-%d.npy", 3, [1])
         self.refuse_merge("shard=0/3", "shard=2/3", "input files")
         self.split(SPECTRA, kind="npy", count=2)
+
+    def test_a_setting_of_zero_differs_from_none(self):
+        through = "cufftchunk format=cu8 size=256 {} ! cufft"
+        self.samples.tofile("in.raw")
+        self.run_parts("in.raw", through.format(""), "part-%d.npy", 2)
+        self.run_parts("in.raw", through.format("zero=0"), "part-%d.npy", 2, [1])
+        self.refuse_merge("shard=0/2", "other settings")
 
     def test_a_part_that_stops_early_is_missing(self):
         self.run_parts("in.cf32", SPECTRA, "part-%d.npy", 2)
