@@ -51,8 +51,7 @@ gst_cufft_run_out (GError **error, const gchar *format, ...)
   va_list args;
 
   va_start (args, format);
-  g_propagate_error (error,
-                     error_new (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, format, args));
+  g_propagate_error (error, error_new (GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT, format, args));
   va_end (args);
   return FALSE;
 }
