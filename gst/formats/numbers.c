@@ -119,7 +119,7 @@ read_pair (gchar **at, gdouble z[2])
   if (comma == *at + 1 || *comma != ',' || comma[1] == ' ')
     return FALSE;
   z[1] = g_ascii_strtod (comma + 1, &end);
-  if (end == comma + 1 || *end != ')')
+  if (end == comma + 1 || *end != ')' || !isfinite (z[0]) || !isfinite (z[1]))
     return FALSE;
   *at = end + 1;
   return TRUE;

@@ -51,6 +51,7 @@ static const struct {
   { "empty-cell-in-a-column", "1\n\"\"\n2\n", "!line 2 has an empty cell" },
   { "accountant", "1\n(2.5)\n", "!line 2: (2.5)" },
   { "header-like-a-number", "information\n1\n2\n", "2: 1 2" },
+  { "not-finite-pair", "(1,2)\n(9e312,2)\n", "!\"9e312\"" },
   { "not-finite", "nan\n1\n", "!\"nan\"" },
   { "three-deep", "[[[1]]]", "!.npy" },
   { "only-words", "no taps here\n", "!no numbers" },
