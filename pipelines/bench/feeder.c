@@ -1,6 +1,8 @@
 /* Streams the pool's buffers from the appsrc `in` to the appsink `out`, as an application does, and prints a
  * `run` structure. The buffers are filled once, as if by a device that writes into them; each result is
  * mapped. */
+#include "exit.h"
+
 #include <gst/app/app.h>
 #include <gst/cufft/cufft.h>
 #include <stdlib.h>
@@ -17,15 +19,6 @@ static const GOptionEntry options[] = {
   { "tail", 0, 0, G_OPTION_ARG_FILENAME, &tail_path, "Save the last result", "FILE" },
   { NULL },
 };
-
-static void
-exit_on (const GError *error)
-{
-  if (error) {
-    g_printerr ("%s\n", error->message);
-    _Exit (EXIT_FAILURE);
-  }
-}
 
 static void
 on_error (G_GNUC_UNUSED GstBus *bus, GstMessage *message)

@@ -1,6 +1,8 @@
 /* Sends numbered packets at a steady rate to a pipeline of its own, on a free loopback port that the
  * pipeline's source `in` binds, and prints a `run` structure with the bytes that have reached its sink `out`.
  */
+#include "exit.h"
+
 #include <gio/gio.h>
 #include <gst/gst.h>
 #include <netinet/udp.h>
@@ -22,15 +24,6 @@ static const GOptionEntry options[] = {
 };
 
 static _Atomic guint64 n_received_bytes;
-
-static void
-exit_on (const GError *error)
-{
-  if (error) {
-    g_printerr ("%s\n", error->message);
-    _Exit (EXIT_FAILURE);
-  }
-}
 
 static GstPadProbeReturn
 on_buffer (G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, G_GNUC_UNUSED gpointer data)

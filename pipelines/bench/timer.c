@@ -1,5 +1,7 @@
 /* Runs a pipeline and times it from within the process. Prints every element message, and a `run` structure
  * after each run, one a line. */
+#include "exit.h"
+
 #include <gst/gst.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,15 +28,6 @@ static const GOptionEntry options[] = {
     "FILE" },
   { NULL },
 };
-
-static void
-exit_on (const GError *error)
-{
-  if (error) {
-    g_printerr ("%s\n", error->message);
-    _Exit (EXIT_FAILURE);
-  }
-}
 
 static gdouble
 seconds_since (GstClockTime start)
